@@ -1,0 +1,1 @@
+"""Calibrate ore sensors against laboratory assays."""

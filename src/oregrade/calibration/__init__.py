@@ -1,0 +1,1 @@
+"""From readings and assays to a validated calibration."""

@@ -1,0 +1,17 @@
+"""What a user or a caller can tell the readers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str | None = None
+    sheet: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    axis_unit: str | None = None
+    id: str | None = None  # the column of sample ids; guessed from the headers if None
+    # The caller's knowledge of columns, by name or glob. One that is absent is no error.
+    text: tuple[str, ...] = ()  # kept exactly as written
+    numbers: tuple[str, ...] = ()  # read as numbers, however many cells are unreadable

@@ -1,0 +1,132 @@
+"""The one in-memory shape of readings and assays."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from fnmatch import fnmatchcase
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oregrade.errors import InputError, listing, suggestion
+from oregrade.units import conversion
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+class Cell(IntEnum):
+    """What a cell of a number column holds."""
+
+    MEASURED = 0
+    BLANK = 1
+    BELOW = 2  # under the detection limit
+    ABOVE = 3  # over the instrument's range
+    UNREADABLE = 4
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column.
+
+    `values` is float64 for a number (NaN wherever nothing was measured), str objects for text
+    ("" where blank) and datetime64[us] for a time (NaT where blank).
+    """
+
+    name: str
+    kind: Literal["number", "text", "time"]
+    values: NDArray[Any]
+    unit: str | None = None
+    marks: NDArray[np.uint8] | None = None  # a Cell for each row; None if NaN just means blank
+    limits: Floats | None = None  # the limit that a BELOW or ABOVE cell states, else NaN
+    unreadable: Mapping[int, str] = field(default_factory=dict)  # row index to its text
+    problem: str | None = None  # an ambiguity, which matters only if the column is used
+
+    @property
+    def cells(self) -> NDArray[np.uint8]:
+        """A Cell for each row of a number column."""
+        return np.isnan(self.values).view(np.uint8) if self.marks is None else self.marks
+
+    def in_unit(self, unit: str | None) -> Self:
+        """This number column converted to `unit`."""
+        factor = conversion(self.unit, unit)
+        if factor is None:
+            raise InputError(
+                f"Column '{self.name}' is in {self.unit}, which cannot be converted to {unit}."
+            )
+        if factor == 1:
+            return self
+        limits = None if self.limits is None else self.limits * factor
+        return replace(self, values=self.values * factor, limits=limits, unit=unit)
+
+
+@dataclass(frozen=True)
+class Spectra:
+    """Channels on one ascending axis."""
+
+    axis: Floats  # (channels,)
+    unit: str | None  # "nm", "cm-1" or "keV"
+    values: Floats  # (rows, channels), NaN where missing
+    quantity: str | None = None  # "reflectance", "absorbance", "counts" and so on
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Rows of readings: named columns, and spectral channels where there are any."""
+
+    source: str  # the file's name, for messages
+    columns: tuple[Column, ...]
+    lines: NDArray[np.int64]  # each row's line in the file, from 1
+    id_column: str | None = None  # a text column that names the samples
+    spectra: Spectra | None = None
+    notes: tuple[str, ...] = ()  # what the reader decided, in sentences for the user
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def place(self, row: int) -> str:
+        """Where a row stands, to open a message."""
+        return f"{self.source}, line {self.lines[row]}"
+
+    def find(self, name: str) -> Column | None:
+        """The column of that name, forgiving case and spaces, or None."""
+        found = [c for c in self.columns if c.name == name]
+        found = found or [c for c in self.columns if plain(c.name) == plain(name)]
+        if len(found) > 1:
+            raise InputError(
+                f"{self.source}: '{name}' could mean any of {listing(c.name for c in found)}. "
+                "Give the exact name."
+            )
+        return found[0] if found else None
+
+    def column(self, name: str) -> Column:
+        """The column of that name, ready for use, or an error that says why not."""
+        column = self.find(name)
+        if column is None:
+            raise InputError(
+                f"{self.source} has no column '{name}'. {suggestion(name, self.names)}"
+            )
+        if column.problem:
+            raise InputError(column.problem)
+        return column
+
+    def match(self, patterns: Iterable[str]) -> list[Column]:
+        """The columns that names or globs pick, each once."""
+        picked: dict[str, Column] = {}
+        for pattern in patterns:
+            names = [n for n in self.names if fnmatchcase(plain(n), plain(pattern))]
+            for name in names if names and not self.find(pattern) else [pattern]:
+                column = self.column(name)
+                picked[column.name] = column
+        return list(picked.values())
+
+
+def plain(name: str) -> str:
+    """A name or id with case and spaces taken out, for comparing."""
+    return "".join(name.casefold().split())

@@ -1,0 +1,1 @@
+"""One reading to features, for fitting and predicting alike."""

@@ -1,0 +1,1 @@
+"""Physical simulators for the demo and the tests."""
