@@ -1,16 +1,17 @@
 """The one in-memory shape of readings and assays."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oregrade.errors import InputError, listing, suggestion
-from oregrade.units import conversion
+from oregrade.units import conversion, split_unit
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -43,6 +44,7 @@ class Column:
     limits: Floats | None = None  # the limit that a BELOW or ABOVE cell states, else NaN
     unreadable: Mapping[int, str] = field(default_factory=dict)  # row index to its text
     problem: str | None = None  # an ambiguity, which matters only if the column is used
+    heading: str | None = None  # the header that it shares with other columns, if it does
 
     @property
     def cells(self) -> NDArray[np.uint8]:
@@ -94,10 +96,13 @@ class Samples:
         """Where a row stands, to open a message."""
         return f"{self.source}, line {self.lines[row]}"
 
+    @cached_property
+    def _index(self) -> "NameIndex":
+        return NameIndex(self.names, [column.heading for column in self.columns])
+
     def find(self, name: str) -> Column | None:
-        """The column of that name, forgiving case and spaces, or None."""
-        found = [c for c in self.columns if c.name == name]
-        found = found or [c for c in self.columns if plain(c.name) == plain(name)]
+        """The column of that name, forgiving case, spaces and another unit, or None."""
+        found = [self.columns[i] for i in self._index.named(name)]
         if len(found) > 1:
             raise InputError(
                 f"{self.source}: '{name}' could mean any of {listing(c.name for c in found)}. "
@@ -120,11 +125,44 @@ class Samples:
         """The columns that names or globs pick, each once."""
         picked: dict[str, Column] = {}
         for pattern in patterns:
-            names = [n for n in self.names if fnmatchcase(plain(n), plain(pattern))]
-            for name in names if names and not self.find(pattern) else [pattern]:
+            globbed = [] if self.find(pattern) else self._index.globbed(pattern)
+            for name in [self.columns[i].name for i in globbed] or [pattern]:
                 column = self.column(name)
                 picked[column.name] = column
         return list(picked.values())
+
+
+class NameIndex:
+    """Finds the positions of the columns that a user's name or glob may mean."""
+
+    def __init__(self, names: Sequence[str], headings: Sequence[str | None]) -> None:
+        self._plain = [plain(name) for name in names]
+        self._positions: dict[tuple[str | None, ...], list[int]] = {}
+        for position, (name, heading) in enumerate(zip(names, headings, strict=True)):
+            for key in self._keys(name, heading or name):
+                self._positions.setdefault(key, []).append(position)
+
+    @staticmethod
+    def _keys(name: str, heading: str) -> list[tuple[str | None, ...]]:
+        """From the strictest likeness to the loosest."""
+        quantity, unit = split_unit(heading)
+        # A bare `Au` is as like `Au (ppm)` as `Au (ppb)`, so it has no key of its unit.
+        same_unit: list[tuple[str | None, ...]] = [("unit", plain(quantity), unit)] if unit else []
+        exact = [("exact", name), ("plain", plain(name)), ("heading", plain(heading))]
+        return [*exact, *same_unit, ("quantity", plain(quantity))]
+
+    def named(self, name: str) -> list[int]:
+        found = (self._positions.get(key) for key in self._keys(name, name))
+        return next(filter(None, found), [])
+
+    def globbed(self, pattern: str) -> list[int]:
+        glob = plain(pattern)
+        if not set(glob) & set("*?["):
+            return []
+        return [i for i, name in enumerate(self._plain) if fnmatchcase(name, glob)]
+
+    def picked(self, patterns: Iterable[str]) -> set[int]:
+        return {i for pattern in patterns for i in self.named(pattern) or self.globbed(pattern)}
 
 
 def plain(name: str) -> str:

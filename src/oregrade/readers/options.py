@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from oregrade.errors import InputError
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -15,3 +17,11 @@ class ReadOptions:
     # The caller's knowledge of columns, by name or glob. One that is absent is no error.
     text: tuple[str, ...] = ()  # kept exactly as written
     numbers: tuple[str, ...] = ()  # read as numbers, however many cells are unreadable
+
+
+class AbsentError(InputError):
+    """The column or sheet that an option names is not in the file."""
+
+    def __init__(self, message: str, option: str = "id") -> None:
+        super().__init__(message)
+        self.option = option
