@@ -1,0 +1,82 @@
+"""The models that a calibration can use, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+from oregrade import models
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which columns of the readings have a role, or None where there is no such column."""
+
+    own: int | None  # the target element's own line
+    compton: int | None  # the Compton scatter
+    total: int | None  # the total counts
+    seed: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to build an unfitted estimator, which takes raw readings."""
+
+    summary: str
+    build: Callable[[Layout], BaseEstimator]
+    needs: tuple[str, ...] = ()  # the fields of Layout that must not be None
+
+
+def _on_selected_lines(layout: Layout, model: BaseEstimator) -> Pipeline:
+    select = models.LassoSelector(layout.own, layout.seed)
+    return Pipeline([("select", select), ("scale", MinMaxScaler()), ("model", model)])
+
+
+def _hybrid(layout: Layout, network: BaseEstimator) -> Pipeline:
+    # Selection puts the own line first.
+    return _on_selected_lines(layout, models.ResidualHybrid(network, 0, layout.seed))
+
+
+def _compton(layout: Layout) -> BaseEstimator:
+    assert layout.own is not None and layout.compton is not None
+    return models.ComptonRegressor(layout.own, layout.compton)
+
+
+RECIPES: dict[str, Recipe] = {
+    "line": Recipe(
+        "A straight line on the element's own line",
+        lambda layout: models.LineRegressor(layout.own),
+    ),
+    "compton": Recipe(
+        "A straight line on the own line divided by Compton scatter",
+        _compton,
+        needs=("own", "compton"),
+    ),
+    "ridge": Recipe(
+        "Ridge regression on every input",
+        lambda layout: models.RidgeRegressor(layout.seed),
+    ),
+    "pls": Recipe(
+        "Partial least squares on every input",
+        lambda layout: models.PLSRegressor(random_state=layout.seed),
+    ),
+    "lucas-tooth": Recipe(
+        "The own line, corrected by its products with the other lines",
+        lambda layout: models.LucasToothRegressor(layout.own, layout.seed),
+        needs=("own",),
+    ),
+    "scn": Recipe(
+        "A stochastic configuration network on the inputs that a lasso selects",
+        lambda layout: _on_selected_lines(layout, models.SCNRegressor(random_state=layout.seed)),
+    ),
+    "l-scn": Recipe(
+        "The line, plus a stochastic configuration network on its residual",
+        lambda layout: _hybrid(layout, models.SCNRegressor()),
+    ),
+    "l-dscn": Recipe(
+        "The line, plus a dynamically regularised network on its residual",
+        lambda layout: _hybrid(layout, models.DSCNRegressor()),
+    ),
+}

@@ -1,0 +1,74 @@
+"""Partial least squares for one target."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oregrade.models.equation import Equation
+from oregrade.models.tuning import Seed, Standardised, best_on_path, inner_folds, training_data
+from oregrade.samples import Floats
+
+MOST_COMPONENTS = 20
+EXHAUSTED = 1e-12  # the share of X'y that is left once only rounding remains
+
+
+class PLSRegressor(Equation):
+    """PLS1, with the same predictions as scikit-learn's `PLSRegression`.
+
+    With `components=None`, `components_` is chosen from 1 to 20 by grouped cross-validation.
+    `scale` standardises the columns, as lines need; spectra are usually only centred.
+    """
+
+    def __init__(
+        self, components: int | None = None, scale: bool = True, random_state: Seed = 0
+    ) -> None:
+        self.components = components
+        self.scale = scale
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        whole = Standardised.of(*training_data(self, X, y), self.scale)
+        if self.components is None:
+            most = min(MOST_COMPONENTS, *whole.X.shape)
+            best, coefficients = best_on_path(
+                whole,
+                inner_folds(whole.y, groups, self.random_state),
+                lambda problems: np.array([pls_path(problem, most) for problem in problems]),
+                self.scale,
+            )
+            self.components_ = best + 1
+        else:
+            coefficients = pls_path(whole, self.components)[-1]
+            self.components_ = self.components
+        self._set_terms(*whole.raw(coefficients))
+        return self
+
+    def summary(self) -> dict[str, float | int | str]:
+        return {"components": self.components_}
+
+
+def pls_path(problem: Standardised, components: int) -> Floats:
+    """Coefficients for 1 to `components` components, as (components, columns).
+
+    This is the improved kernel algorithm, which deflates X'y and leaves X alone. Components
+    past the rank of X add nothing.
+    """
+    X = problem.X
+    rotations, loadings = np.zeros((2, components, X.shape[1]))
+    y_loadings = np.zeros((components, 1))
+    covariance = problem.y @ X
+    floor = EXHAUSTED**2 * (covariance @ covariance)
+    for k in range(min(components, len(X) - 1, X.shape[1])):
+        size = covariance @ covariance
+        if size <= floor:
+            break
+        weights = covariance / np.sqrt(size)
+        rotations[k] = weights - (loadings @ weights) @ rotations
+        scores = X @ rotations[k]
+        squares = scores @ scores
+        explained = rotations[k] @ covariance
+        loadings[k] = scores @ X / squares
+        y_loadings[k] = explained / squares
+        covariance -= explained * loadings[k]
+    return np.cumsum(rotations * y_loadings, axis=0)
