@@ -16,17 +16,18 @@ SMALLEST_WEIGHT = 1e-8  # the paper's guard against dividing by zero
 
 
 class OutputWeights(ABC):
-    """Networks with room for `most` nodes, fitted to `targets` of shape (outputs, rows)."""
+    """Networks of up to `room` nodes, fitted to `targets` of shape (outputs, rows)."""
 
-    def __init__(self, targets: Floats, learns: Floats, most: int) -> None:
+    def __init__(self, targets: Floats, learns: Floats, room: int) -> None:
         self.targets = targets
         self.learns = learns  # (networks, rows)
+        self.room = room
         self.nodes = 0
         self.residuals = np.repeat(targets[None], len(learns), axis=0)  # (networks, outputs, rows)
         self.next_penalty = np.zeros(len(learns))
-        self._columns = np.empty((len(learns), most, learns.shape[1]))
-        self._square = np.zeros((len(learns), most, most))
-        self._moments = np.zeros((len(learns), most, len(targets)))
+        self._columns = np.empty((len(learns), room, learns.shape[1]))
+        self._square = np.zeros((len(learns), room, room))
+        self._moments = np.zeros((len(learns), room, len(targets)))
 
     @abstractmethod
     def add(self, activations: Floats) -> None:
@@ -68,11 +69,11 @@ class DynamicRidge(OutputWeights):
     The penalties change with every node, so H'H is kept and solved afresh.
     """
 
-    def __init__(self, targets: Floats, learns: Floats, most: int, c: Floats) -> None:
-        super().__init__(targets, learns, most)
+    def __init__(self, targets: Floats, learns: Floats, room: int, c: Floats) -> None:
+        super().__init__(targets, learns, room)
         self.c = c[:, None]
         self.next_penalty = np.full(len(learns), FIRST_PENALTY)
-        self._penalties = np.zeros((len(learns), most))
+        self._penalties = np.zeros((len(learns), room))
         self._weights = self._moments[:, :0]
 
     def add(self, activations: Floats) -> None:

@@ -1,12 +1,14 @@
 """Partial least squares for one target."""
 
+from numbers import Integral
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_scalar
 
 from oregrade.models.equation import Equation
-from oregrade.models.tuning import Seed, Standardised, best_on_path, inner_folds, training_data
+from oregrade.models.tuning import Seed, Standardised, best_setting, inner_folds, training_data
 from oregrade.samples import Floats
 
 MOST_COMPONENTS = 20
@@ -28,20 +30,17 @@ class PLSRegressor(Equation):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        if self.components is not None:
+            check_scalar(self.components, "components", Integral, min_val=1)
         whole = Standardised.of(*training_data(self, X, y), self.scale)
-        if self.components is None:
-            most = min(MOST_COMPONENTS, *whole.X.shape)
-            best, coefficients = best_on_path(
-                whole,
-                inner_folds(whole.y, groups, self.random_state),
-                lambda problems: np.array([pls_path(problem, most) for problem in problems]),
-                self.scale,
-            )
-            self.components_ = best + 1
-        else:
-            coefficients = pls_path(whole, self.components)[-1]
-            self.components_ = self.components
-        self._set_terms(*whole.raw(coefficients))
+        most = min(MOST_COMPONENTS, *whole.X.shape)
+        self.components_ = self.components or 1 + best_setting(
+            whole,
+            inner_folds(whole.y, groups, self.random_state),
+            lambda parts: (pls_path(part, most) for part in parts),
+            self.scale,
+        )
+        self._set_terms(*whole.raw(pls_path(whole, self.components_)[-1]))
         return self
 
     def summary(self) -> dict[str, float | int | str]:

@@ -1,6 +1,5 @@
 """Ridge regression."""
 
-from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from oregrade.models.tuning import (
     NormalEquations,
     Seed,
     Standardised,
-    best_on_path,
+    best_setting,
     inner_folds,
     training_data,
 )
@@ -32,20 +31,17 @@ class RidgeRegressor(Equation):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         whole = Standardised.of(*training_data(self, X, y))
         folds = inner_folds(whole.y, groups, self.random_state)
-        best, coefficients = best_on_path(whole, folds, _ridge_paths)
+        best = best_setting(whole, folds, lambda parts: map(ridge_path, parts))
         self.penalty_ = float(PENALTIES[best])
-        self._set_terms(*whole.raw(coefficients))
+        self._set_terms(*whole.raw(ridge_path(whole)[best]))
         return self
 
     def summary(self) -> dict[str, float | int | str]:
         return {"penalty": self.penalty_}
 
 
-def _ridge_paths(problems: Iterable[Standardised]) -> Floats:
-    return np.array(
-        [
-            (normal.moment @ normal.vectors / (normal.values + PENALTIES[:, None]))
-            @ normal.vectors.T
-            for normal in map(NormalEquations.of, problems)
-        ]
-    )
+def ridge_path(problem: Standardised) -> Floats:
+    """Coefficients at each of `PENALTIES`, as (penalties, columns)."""
+    normal = NormalEquations.of(problem.X, problem.y)
+    rotated = normal.moment @ normal.vectors / (normal.values + PENALTIES[:, None])
+    return rotated @ normal.vectors.T

@@ -1,6 +1,6 @@
 """Choosing one linear model from a path of them, by grouped cross-validation."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -75,17 +75,19 @@ class Standardised:
         return self.y_mean - float(slopes @ self.x_mean), slopes
 
 
-def best_on_path(
+def best_setting(
     whole: Standardised,
     folds: Folds,
-    paths: Callable[[Iterator[Standardised]], Floats],
+    paths: Callable[[Iterator[Standardised]], Iterable[Floats]],
     scale: bool = True,
-) -> tuple[int, Floats]:
-    """The setting with the least held-out error, and its coefficients on all of `whole`.
+) -> int:
+    """The setting with the least held-out error. With no folds it is the first.
 
-    `paths` solves several regressions at every setting, simplest first, and gives their
-    coefficients as (regressions, settings, columns). With no folds the simplest is chosen.
+    `paths` solves each fold's regression at every setting, simplest first, and gives each one's
+    coefficients as (settings, columns).
     """
+    if not folds:
+        return 0
     scalings = []
 
     def regressions() -> Iterator[Standardised]:  # one at a time, to hold one copy of the rows
@@ -93,15 +95,13 @@ def best_on_path(
             part = Standardised.of(whole.X[train], whole.y[train], scale)
             scalings.append((part.x_mean, part.x_scale, part.y_mean))
             yield part
-        yield whole
 
-    *fold_paths, whole_path = paths(regressions())
-    squares = np.zeros(len(whole_path))
-    for (_, test), path, (mean, spread, y_mean) in zip(folds, fold_paths, scalings, strict=True):
+    solved = list(paths(regressions()))
+    squares = np.zeros(len(solved[0]))
+    for (_, test), path, (mean, spread, y_mean) in zip(folds, solved, scalings, strict=True):
         errors = (path / spread) @ (whole.X[test] - mean).T - (whole.y[test] - y_mean)
-        squares += np.einsum("ij,ij->i", errors, errors)
-    best = int(squares.argmin())
-    return best, whole_path[best]
+        squares += np.vecdot(errors, errors)
+    return int(squares.argmin())
 
 
 @dataclass(frozen=True)
@@ -113,12 +113,11 @@ class NormalEquations:
     moment: Floats  # (columns,)
 
     @classmethod
-    def of(cls, problem: Standardised) -> Self:
-        X = problem.X
+    def of(cls, X: Floats, y: Floats) -> Self:
         rows, columns = X.shape
         values, vectors = np.linalg.eigh((X.T @ X if rows >= columns else X @ X.T) / rows)
         real = values > ROUNDING * values[-1]
         values, vectors = values[real], vectors[:, real]
         if rows < columns:
             vectors = X.T @ (vectors / np.sqrt(rows * values))
-        return cls(values, vectors, problem.y @ X / rows)
+        return cls(values, vectors, y @ X / rows)

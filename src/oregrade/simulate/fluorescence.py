@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import exprel
 
 from oregrade.samples import Floats
 from oregrade.simulate.xray import Line, Material
@@ -27,7 +26,7 @@ class Cakes:
 
     phases: Sequence[Material]
     shares: Floats  # (cakes, phases), by mass
-    chords: Floats  # (cakes, phases): the mean path through one grain in cm, 0 for no grains
+    chords: Floats  # (cakes, phases): the mean path through a grain in cm, 0 for no grains
 
     def fraction(self, element: str) -> Floats:
         """An element's mass fraction in each cake."""
@@ -51,18 +50,27 @@ def emission(cakes: Cakes, beam: Beam, line: Line, enhancers: Sequence[Line] = (
     return (excitation * depth) @ photons / (4 * np.pi * beam.sine_in)
 
 
+def shading(thickness: Floats) -> Floats:
+    """The share of a phase's mass that counts, at a mean optical `thickness` of its grains.
+
+    One grain shades its own inside by (1 - exp(-t)) / t. This is the mean of that over sizes
+    distributed exponentially by mass, which is Rosin-Rammler's law with a modulus of 1.
+    """
+    thickness = np.maximum(thickness, 1e-30)
+    return np.log1p(thickness) / thickness
+
+
 def _visible_mass(cakes: Cakes, beam: Beam, energies: Floats, line: Line) -> Floats:
     """The element's g/cm2 that the detector sees, as (cakes, energies).
 
-    A grain shades its own inside, by the factor (1 - exp(-t)) / t at optical thickness t. That
-    holds for what it emits and for what it absorbs, so fine grains give fraction / attenuation
-    and coarse ones the share of the surface that they cover.
+    Shading holds for what a grain emits and for what it absorbs. So fine grains give Sherman's
+    fraction / attenuation, and coarse ones count nearly by the surface that they cover.
     """
     emitting, absorbing = np.zeros((2, len(cakes.shares), len(energies)))
     for phase, share, chord in zip(cakes.phases, cakes.shares.T, cakes.chords.T, strict=True):
         in_and_out = phase.attenuation(energies) / beam.sine_in
         in_and_out += phase.attenuation(line.energy) / beam.sine_out
-        lit = share[:, None] * exprel(-np.outer(chord * phase.density, in_and_out))
+        lit = share[:, None] * shading(np.outer(chord * phase.density, in_and_out))
         emitting += lit * phase.fractions.get(line.element, 0)
         absorbing += lit * in_and_out
     return emitting / absorbing

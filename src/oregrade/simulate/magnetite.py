@@ -1,10 +1,12 @@
 """Simulated filter cakes from a two-stage magnetite concentrator, read by XRF and assayed."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 from scipy.signal import lfilter
 from scipy.special import ndtr
 
@@ -17,15 +19,14 @@ from oregrade.simulate.xray import Material
 @dataclass(frozen=True)
 class Stream:
     name: str
-    lowest: float  # % Fe
-    highest: float
-    chord: float  # the mean path through a grain, in micrometres
+    grade: tuple[float, float]  # % Fe, lowest and highest
+    passing: tuple[float, float]  # the share of its mass that passes 200 mesh
 
 
 STREAMS = (
-    Stream("first concentrate", 35, 40, chord=10),
-    Stream("second concentrate", 55, 65, chord=6),
-    Stream("tailings", 6, 12, chord=8),
+    Stream("first concentrate", grade=(35, 40), passing=(0.40, 0.50)),
+    Stream("second concentrate", grade=(55, 65), passing=(0.70, 0.80)),
+    Stream("tailings", grade=(6, 12), passing=(0.45, 0.55)),
 )
 PHASES = (  # formula, and density in g/cm3
     ("Fe3O4", 5.17),  # magnetite
@@ -36,8 +37,8 @@ PHASES = (  # formula, and density in g/cm3
 )
 CALCITE, ACTINOLITE = (0.02, 0.12), (0.10, 0.30)  # shares of the gangue; the rest is quartz
 MOISTURE = (0.005, 0.02)  # of the dried cake
-GRIND_SPREAD = 0.08  # relative standard deviations, from cake to cake
-GAIN_SPREAD = 0.003  # tube output and the cake's height
+MESH_200 = 74e-4  # cm
+GAIN_SPREAD = 0.003  # relative standard deviation of tube output and cake height
 ASSAY_ERROR = (0.08, 0.002)  # standard deviation: % Fe, plus a share of the grade
 PERSISTENCE = 0.7  # the correlation between one round of samples and the next
 START = np.datetime64(datetime(2025, 1, 6, 6), "us")
@@ -46,23 +47,28 @@ COLUMNS = {"I_Fe_Ka": "Fe", "I_Ca_Ka": "Ca", "I_Si_Ka": "Si", "I_air": "Ar"}
 BLOCK = 4096  # cakes computed at once, which bounds memory
 
 
-def simulate_magnetite(samples: int = 153, seed: int = 0) -> pl.DataFrame:
+def simulate_magnetite(
+    samples: int = 153, seed: int = 0, *, coarseness: float = 1.0
+) -> pl.DataFrame:
     """Simulated readings (net counts in 35 s) with dry-basis assays (`TFe`, in %).
 
     The streams are sampled in turn. The columns are `sample`, `time`, `stream`, `I_Fe_Ka`,
-    `I_Ca_Ka`, `I_Si_Ka`, `I_air` and `TFe`.
+    `I_Ca_Ka`, `I_Si_Ka`, `I_air` and `TFe`. `coarseness` multiplies every particle size: 1 is
+    the plant's grind, and 0 a uniform cake with absorption and enhancement alone.
     """
-    if samples < 1:
-        raise ValueError(f"samples must be at least 1, not {samples}")
+    if samples < 1 or coarseness < 0:
+        raise ValueError("samples must be at least 1, and coarseness at least 0.")
     generator = np.random.default_rng(seed)
     order = np.arange(samples)
-    stream = order % len(STREAMS)
-    lowest, highest, chord = np.array([(s.lowest, s.highest, s.chord) for s in STREAMS])[stream].T
-    grade = lowest + (highest - lowest) * _wander(generator, samples)
+    streams = [STREAMS[k] for k in order % len(STREAMS)]
     phases = [Material.of(*phase) for phase in PHASES]
-    shares = _phase_shares(generator, phases, grade)
-    chord = chord * 1e-4 * generator.lognormal(0, GRIND_SPREAD, samples)
-    chords = np.outer(chord, [formula != "H2O" for formula, _ in PHASES])  # water is a film
+    grade = _wander(generator, samples, [stream.grade for stream in STREAMS])
+    passing = _wander(generator, samples, [stream.passing for stream in STREAMS])
+    solids = _minerals(generator, phases[:-1], grade)
+    water = generator.uniform(*MOISTURE, (samples, 1))
+    shares = np.hstack([solids * (1 - water), water])
+    grains = coarseness * _chords(phases[:-1], solids, passing)
+    chords = np.pad(grains, [(0, 0), (0, 1)])  # water is a film, with no grains
 
     blocks = [
         expected_counts(Cakes(phases, shares[rows], chords[rows]), ("Fe", "Ca", "Si"))
@@ -78,29 +84,41 @@ def simulate_magnetite(samples: int = 153, seed: int = 0) -> pl.DataFrame:
         {
             "sample": [f"SIM-{number:04d}" for number in range(1, samples + 1)],
             "time": START + order * INTERVAL,
-            "stream": [STREAMS[k].name for k in stream],
+            "stream": [stream.name for stream in streams],
             **counts,
             "TFe": assay.round(2),
         }
     )
 
 
-def _wander(generator: np.random.Generator, samples: int) -> Floats:
-    """Values uniform on (0, 1), each correlated with the last one of the same stream."""
-    shocks = generator.standard_normal((-(-samples // len(STREAMS)), len(STREAMS)))
+def _wander(generator: np.random.Generator, samples: int, limits: ArrayLike) -> Floats:
+    """Values uniform within `limits`, each correlated with the last one of the same stream.
+
+    `limits` is one (lowest, highest) pair, or one for each stream.
+    """
+    lowest, highest = np.transpose(limits)
+    shocks = generator.standard_normal((math.ceil(samples / len(STREAMS)), len(STREAMS)))
     shocks[1:] *= np.sqrt(1 - PERSISTENCE**2)
-    return ndtr(lfilter([1], [1, -PERSISTENCE], shocks, axis=0)).ravel()[:samples]
+    uniform = ndtr(lfilter([1], [1, -PERSISTENCE], shocks, axis=0))
+    return (lowest + (highest - lowest) * uniform).ravel()[:samples]
 
 
-def _phase_shares(generator: np.random.Generator, phases: list[Material], grade: Floats) -> Floats:
-    """Mass shares of `PHASES` in moist cakes whose dry solids hold `grade` % of iron."""
-    calcite, actinolite = (
-        low + (high - low) * _wander(generator, len(grade)) for low, high in (CALCITE, ACTINOLITE)
-    )
+def _minerals(generator: np.random.Generator, minerals: list[Material], grade: Floats) -> Floats:
+    """The minerals' mass shares in dry solids that hold `grade` % of iron."""
+    calcite = _wander(generator, len(grade), CALCITE)
+    actinolite = _wander(generator, len(grade), ACTINOLITE)
     gangue = np.column_stack([1 - calcite - actinolite, calcite, actinolite])
-    ore_iron, *gangue_irons, _ = (phase.fractions.get("Fe", 0) for phase in phases)
+    ore_iron, *gangue_irons = (mineral.fractions.get("Fe", 0) for mineral in minerals)
     gangue_iron = gangue @ gangue_irons
     magnetite = (grade / 100 - gangue_iron) / (ore_iron - gangue_iron)
-    solids = np.column_stack([magnetite, gangue * (1 - magnetite)[:, None]])
-    water = generator.uniform(*MOISTURE, len(grade))
-    return np.column_stack([solids * (1 - water)[:, None], water])
+    return np.column_stack([magnetite, gangue * (1 - magnetite)[:, None]])
+
+
+def _chords(minerals: list[Material], solids: Floats, passing: Floats) -> Floats:
+    """The mean path through each mineral's grains, in cm.
+
+    A classifier cuts by settling rate, so a dense mineral leaves the mill finer (Stokes' law).
+    """
+    diameter = MESH_200 / -np.log1p(-passing)
+    relative = np.array([(mineral.density - 1) ** -0.5 for mineral in minerals])
+    return 2 / 3 * np.outer(diameter / (solids @ relative), relative)
