@@ -95,20 +95,26 @@ def _read(path: Path, kind: Format, options: ReadOptions, held: int) -> list[Rea
         with np.errstate(all="ignore"):  # what overflows or divides by zero ends as missing
             readings = [_tidy(reading, path) for reading in kind.read(path, options)]
         check_values(held + sum(reading.values.size for reading in readings))
-    except Damaged as cause:
-        actual = format_in(head_of(path))
-        remedy = "Copy or export it again, or take it out of the folder."
-        if actual and actual.module != kind.module:
-            suffix = (actual.suffixes or ".txt").split()[0]
-            remedy = f"Its contents are those of {actual.name}: rename it to end in {suffix}."
-        raise InputError(f"{path} cannot be read as {kind.name}: {cause}. {remedy}") from None
-    except Unusable as cause:
-        raise InputError(f"{path}: {cause}") from None
+    except (Damaged, Unusable) as cause:
+        raise InputError(_refusal(path, kind, cause)) from None
     except OSError as error:
         raise InputError(
             f"Cannot open {path}: {error.strerror}. Close it if another program is writing it."
         ) from error
     return readings
+
+
+def _refusal(path: Path, kind: Format, cause: Damaged | Unusable) -> str:
+    actual = format_in(head_of(path))
+    if actual and actual.module != kind.module:
+        suffix = (actual.suffixes or ".txt").split()[0]
+        return f"{path} holds {actual.name}, not {kind.name}: rename it to end in {suffix}."
+    if isinstance(cause, Unusable):
+        return f"{path}: {cause}"
+    return (
+        f"{path} cannot be read as {kind.name}: {cause}. "
+        "Copy or export it again, or take it out of the folder."
+    )
 
 
 def _tidy(reading: Reading, path: Path) -> Reading:

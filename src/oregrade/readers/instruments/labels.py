@@ -10,7 +10,7 @@ from oregrade.samples import Floats
 AXIS_UNITS = (
     (r"1/cm|cm\W{0,3}1|cm⁻¹|wavenumber", "cm-1", 1.0),
     (r"\bnm\b|nanomet", "nm", 1.0),
-    (r"\b[uµμ]m\b|micromet|micron", "nm", 1e3),
+    (r"\b[u\u00b5\u03bc]m\b|micromet|micron", "nm", 1e3),
     (r"\bkev\b", "keV", 1.0),
     (r"\bev\b", "keV", 1e-3),
 )
@@ -49,4 +49,4 @@ def quantity_of(label: str) -> str | None:
 
 
 def is_fraction(values: Floats) -> bool:
-    return np.count_nonzero(values > HIGHEST_FRACTION) <= np.count_nonzero(values == values) / 4
+    return bool((values > HIGHEST_FRACTION).sum() <= np.isfinite(values).sum() / 4)
