@@ -1,45 +1,77 @@
 """Choosing the reader for a source."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
-
+from oregrade.errors import InputError
+from oregrade.readers.delimited import open_delimited
+from oregrade.readers.frames import open_frame, open_parquet
+from oregrade.readers.instruments import is_instrument_file, read_instruments
+from oregrade.readers.interpret import interpret
+from oregrade.readers.limits import check_size
 from oregrade.readers.options import ReadOptions
-from oregrade.samples import Column, NameIndex, Samples, Spectra
-from oregrade.units import split_unit
+from oregrade.readers.table import Table
+from oregrade.samples import Samples
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_NOT_TABLES = {
+    _ZIP: "a zip or a workbook",
+    _OLD_EXCEL: "an old Excel workbook",
+    _PARQUET + b"\x15": "a Parquet file",
+    b"%PDF": "a PDF",
+    b"\x1f\x8b": "a gzip archive",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"<?xml": "XML",
+    b"<html": "a web page",
+    b"<table": "a web page",
+    b"<!doctype": "a web page",
+    b'{"': "JSON",
+    b"[{": "JSON",
+}
 
 
 def read_source(source: Any, options: ReadOptions, whole: bool) -> Iterator[Samples]:
     if isinstance(source, Samples):
         yield source
-        return
-    if isinstance(source, str | Path):
-        label, frame = str(source), pl.read_csv(source, infer_schema=False)
+    elif not isinstance(source, str | os.PathLike):
+        yield from interpret(open_frame(source), options, whole)
     else:
-        pairs = source.to_dict().items() if isinstance(source, pl.DataFrame) else source.items()
-        label = "the table"
-        frame = pl.DataFrame({str(k): pl.Series(list(v)).cast(pl.String) for k, v in pairs})
-    channels = [n for n in frame.columns if n.replace(".", "", 1).isdigit()]
-    names = [n for n in frame.columns if n not in set(channels)]
-    index = NameIndex(names, names)
-    ids = [names[i] for i in index.picked([options.id] if options.id else ["sample", "id"])]
-    text, numbers = index.picked([*options.text, *ids]), index.picked(options.numbers)
-    columns = []
-    for i, name in enumerate(names):
-        values = frame[name].cast(pl.Float64, strict=False)
-        times = frame[name].str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False)
-        if i not in text and (i in numbers or values.count() * 2 >= frame[name].count()):
-            columns.append(Column(name, "number", values.to_numpy(), split_unit(name)[1]))
-        elif i not in text and times.count():
-            columns.append(Column(name, "time", times.to_numpy()))
-        else:
-            columns.append(Column(name, "text", frame[name].fill_null("").to_numpy()))
-    spectra = None
-    if channels:
-        matrix = frame[channels].cast(pl.Float64).to_numpy()
-        spectra = Spectra(np.array(channels, dtype=float), options.axis_unit, matrix)
-    lines = np.arange(frame.height) + 2
-    yield Samples(label, tuple(columns), lines, ids[0] if ids else None, spectra)
+        path = Path(source)
+        try:
+            if path.is_dir() or (path.is_file() and is_instrument_file(path)):
+                yield read_instruments(path, options)
+            else:
+                yield from interpret(_open_table(path, options, whole), options, whole)
+        except OSError as error:
+            raise InputError(
+                f"Cannot open {path}: {error.strerror or error}. "
+                "Check the name, and close the file if another program holds it."
+            ) from error
+
+
+def _open_table(path: Path, options: ReadOptions, whole: bool) -> Table:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a pipe or a device. Save the table as a file first.")
+    with path.open("rb") as file:
+        start = file.read(16)
+    if whole:
+        check_size(path)
+    suffix = path.suffix.lower()
+    if suffix in (".parquet", ".pq"):
+        return open_parquet(path)
+    if suffix in _WORKBOOKS and start.startswith((_ZIP, _OLD_EXCEL)):
+        from oregrade.readers.workbook import open_workbook
+
+        return open_workbook(path, options, zipped=start.startswith(_ZIP))
+    content = next((n for m, n in _NOT_TABLES.items() if start.lower().startswith(m.lower())), None)
+    # Instruments often save delimited text under the name .xls.
+    if content or (suffix in _WORKBOOKS and suffix != ".xls"):
+        raise InputError(
+            f"{path} is {content or 'empty, damaged or plain text'}, not a table of the kind that "
+            "its name says. Give it its proper extension, or export it as CSV or Excel."
+        )
+    return open_delimited(path, options)
