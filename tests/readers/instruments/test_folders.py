@@ -123,7 +123,7 @@ def test_a_time_is_given_only_when_the_date_order_is_settled(read_folder, stamps
         ("a.txt", synthetic.sed(), True),
         ("a.txt", b"Wavelength\tS1\n350.000\t1\n", False),
         ("a.txt", b"ASD id,Fe\n1,2\n", False),
-        ("a.txt", "ASD id,Fe\n1,2\n".encode("utf-16"), False),
+        ("a.txt", "ASD id,Fe\n1,2\n".encode("utf-16-le"), False),
         ("assays.2024", b"id,Fe\n1,2\n", False),
         ("a.csv", b"id,Fe\n1,2\n", False),
     ],

@@ -68,6 +68,7 @@ def test_compressed_numbers_come_back(runs, width):
         ("1A0JJ\n3A9J", 4, "check value after point 3"),
         ("1A0JJ", 4, "holds 3 values where its header states 4"),
         ("1A0Js99999999999", 4, "header states 4"),
+        ("1A0" + "J" * 400, 4, "far longer"),
         ("1J0JJJ", 4, "no value before it"),
         ("1A0J", 10**12, "limit"),
     ],
@@ -75,6 +76,10 @@ def test_compressed_numbers_come_back(runs, width):
 def test_damaged_jcamp_numbers_are_refused(read, body, count, message):
     with pytest.raises(InputError, match=message):
         read("a.jdx", jcamp(body, count))
+
+
+def test_a_squeezed_five_is_not_an_exponent(read):
+    assert_array_equal(read("a.jdx", jcamp("1E1e2E3", 3)).spectra.values[0], [51, -52, 53])
 
 
 @pytest.mark.parametrize("body", ["1 5 ? -7", "1E?g"])

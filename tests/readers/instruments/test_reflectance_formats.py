@@ -111,9 +111,10 @@ def test_asd_saturation_is_told_from_a_cooler_alarm(read, flags, saturated):
     assert read("a.asd", synthetic.asd(flags=flags)).column("saturated").values == [saturated]
 
 
-@pytest.mark.parametrize("delimiter", ["\t", ";", ","])
-def test_an_asd_export_has_a_spectrum_in_each_column(read, delimiter):
-    samples = read("export.txt", synthetic.asd_text(delimiter))
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("delimiter", ["\t", ";", ",", " ; ", '","'])
+def test_an_asd_export_has_a_spectrum_in_each_column(read, delimiter, encoding):
+    samples = read("export.txt", synthetic.asd_text(delimiter).decode().encode(encoding))
     assert_is_the_scan(samples, None)
     assert list(samples.column("sample").values) == ["a", "b"]
 

@@ -7,11 +7,11 @@ from oregrade.readers.instruments.parsing import load_text, table
 from oregrade.readers.instruments.reading import Damaged, Reading
 from oregrade.readers.options import ReadOptions
 
-HEADINGS = re.compile(r"(?mi)^Wavelength([\t;,])(.*)")
+HEADINGS = re.compile(r"(?mi)^ *Wavelength *([\t;,])(.*)")
 
 
 def read(path: Path, options: ReadOptions) -> list[Reading]:
-    text = load_text(path, options)
+    text = load_text(path, options).replace('"', "")
     headings = HEADINGS.search(text)
     if not headings:
         raise Damaged("it has no 'Wavelength' heading")

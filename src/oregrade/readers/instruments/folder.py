@@ -33,6 +33,8 @@ def read_instruments(path: Path | Sequence[Path], options: ReadOptions | None = 
     held = 0
     for file, kind in files.items():
         for reading in _read(file, kind, options, held):
+            if readings and np.array_equal(reading.axis, readings[-1][1].axis):
+                reading.axis = readings[-1][1].axis  # one copy for a whole folder
             readings.append((file, reading))
             held += reading.values.size
     return stack(source, readings, notes, options)

@@ -27,7 +27,13 @@ OPUS = Format("Bruker OPUS", "opus", ".opus", rb"\A\n\n\xfe\xfe")
 FORMATS = (
     Format("Spectra Vista", "sig", ".sig", rb"\A/\*\*\* Spectra Vista"),
     Format("ASD", "asd", ".asd", rb"(?s)\A(ASD|as[d2-9]).{0,500}\0"),
-    Format("ASD text", "asd_text", "", rb"(?mi)^\W{0,3}Wavelength[\t;,].*\.asd\b", companion=True),
+    Format(
+        "ASD text",
+        "asd_text",
+        "",
+        rb"(?mi)^\W{0,3}Wavelength[\x22 ]*[\t;,].*\.asd\b",
+        companion=True,
+    ),
     Format("Spectral Evolution", "sed", ".sed", rb"(?m)^Data:\s+(Chan\.#\t)?Wvl\t"),
     Format("ENVI library", "envi", ".sli .slb .esl", rb"(?!)"),
     Format("ENVI header", "envi", ".hdr", rb"\AENVI\r?\n", companion=True),
@@ -50,7 +56,8 @@ def format_of(path: Path) -> Format | None:
     """The format that the suffix names; for `.txt` and `.0`, `.1`..., that the contents show."""
     suffix = path.suffix.lower()
     if suffix == ".txt":
-        return format_in(head_of(path))
+        # Without its byte-order mark and NULs, UTF-16 shows the same signature.
+        return format_in(head_of(path).lstrip(b"\xef\xbb\xbf\xfe\xff").replace(b"\0", b""))
     if suffix[1:].isdecimal():
         head = head_of(path)
         # An empty or binary `.0` is a damaged reading, not a stray file to pass over.

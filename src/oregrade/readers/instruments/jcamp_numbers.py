@@ -14,9 +14,10 @@ from oregrade.readers.instruments.parsing import check_count, numbers
 from oregrade.readers.instruments.reading import Damaged
 from oregrade.samples import Floats, Mask
 
+MAX_CHARACTERS_A_POINT = 80  # a whole line
 VALUE, DIFFERENCE, REPEAT = range(3)
 LETTERS = {
-    letter: (kind, f" {sign}{digit}")
+    letter: f" {kind} {sign}{digit}"
     for kind, sign, letters, first in (
         (VALUE, "", "@ABCDEFGHI", 0),
         (VALUE, "-", "abcdefghi", 1),
@@ -26,9 +27,9 @@ LETTERS = {
     )
     for digit, letter in enumerate(letters, first)
 }
-SPELT_OUT = str.maketrans({letter: f" {kind}{text}" for letter, (kind, text) in LETTERS.items()})
 # E and e are also exponents, so they show compression only where an exponent cannot stand.
-COMPRESSED = re.compile(r"[@%A-DF-Za-df-s]|[Ee]\d*[Ee]")
+SURE_LETTERS = [letter for letter in LETTERS if letter not in "Ee"]
+TWO_EXPONENTS = re.compile(r"e\d*e")
 LEADING_X = re.compile(r"\n[ \t]*[+-]?[\d.]+(?:[Ee][+-]\d+)?")
 PLAIN_X = re.compile(r"\n[ \t]*[+-]?[\d.]+(?:[Ee][+-]?\d+)?")
 PLAIN_START = re.compile(r"[ \t,](?=[\d.])|(?=[+-])")
@@ -37,7 +38,7 @@ JOINING_SIGN = re.compile(r"(?<=[\d.])(?=[+-])")
 
 def ordinates(body: str, count: int) -> Floats:
     """The `count` values of a table, NaN where it has `?`."""
-    if COMPRESSED.search(body):
+    if any(letter in body for letter in SURE_LETTERS) or TWO_EXPONENTS.search(body.lower()):
         values = _expanded(body, count)
     else:
         plain = PLAIN_X.sub(" ", "\n" + body).replace("?", " nan ")
@@ -47,6 +48,8 @@ def ordinates(body: str, count: int) -> Floats:
 
 
 def _expanded(body: str, count: int) -> Floats:
+    if len(body) > MAX_CHARACTERS_A_POINT * count:
+        raise Damaged(f"its data are far longer than the {count:,} values that its header states")
     kinds, amounts, opens_line = _tokens(body)
     # A repeat stands for that many of the token before it, which is already there once.
     is_repeat = kinds == REPEAT
@@ -74,7 +77,9 @@ def _expanded(body: str, count: int) -> Floats:
 def _tokens(body: str) -> tuple[Floats, Floats, Mask]:
     """Each token's kind and amount, and whether it is the first of its line."""
     text = LEADING_X.sub("\n", "\n" + body)
-    text = PLAIN_START.sub(f" {VALUE} ", text).translate(SPELT_OUT)
+    text = PLAIN_START.sub(f" {VALUE} ", text)
+    for letter, kind_and_digit in LETTERS.items():
+        text = text.replace(letter, kind_and_digit)
     pairs = numbers(text.replace("?", f" {VALUE} nan ").replace("\n", " -1 0 "))
     if len(pairs) % 2 or not np.isin(pairs[::2], (-1, VALUE, DIFFERENCE, REPEAT)).all():
         raise Damaged("its compressed data cannot be read")

@@ -52,12 +52,11 @@ def _on_one_axis(source: str, readings: Readings) -> tuple[Spectra, list[str]]:
         raise InputError(f"{source}: {cause}") from None
     values = np.empty((rows, len(axis)))
     span = f"{axis[0]:.6g} to {axis[-1]:.6g} {unit}"
-    slack = SAME_AXIS * np.gradient(axis)
     moved, short = {}, {}
     row = 0
     for path, reading in readings:
         block = reading.values
-        if len(reading.axis) != len(axis) or (np.abs(reading.axis - axis) > slack).any():
+        if reading.axis is not axis and _differs(reading.axis, axis):
             covered = _share_covered(axis, reading.axis)
             if not covered:
                 raise InputError(
@@ -84,13 +83,21 @@ def _on_one_axis(source: str, readings: Readings) -> tuple[Spectra, list[str]]:
 
 def _most_usual(readings: Readings) -> tuple[Path, Reading]:
     """A reading with the commonest axis; among equally common ones, that of median width."""
-    keys = [hash(reading.axis.tobytes()) for _, reading in readings]
+    shared = {id(reading.axis): reading.axis for _, reading in readings}
+    hashes = {identity: hash(axis.tobytes()) for identity, axis in shared.items()}
+    keys = [hashes[id(reading.axis)] for _, reading in readings]
     uses = Counter(keys)
     most = max(uses.values())
     firsts = dict(zip(reversed(keys), reversed(readings), strict=True))
     usual = [pair for key, pair in firsts.items() if uses[key] == most]
     usual.sort(key=lambda pair: pair[1].axis[-1] - pair[1].axis[0])
     return usual[len(usual) // 2]
+
+
+def _differs(other: Floats, axis: Floats) -> bool:
+    if len(other) != len(axis):
+        return True
+    return bool(np.abs(other - axis).max() > SAME_AXIS * np.diff(axis).min())
 
 
 def _share_covered(axis: Floats, other: Floats) -> float:
