@@ -74,7 +74,7 @@ class DynamicRidge(OutputWeights):
         self.c = c[:, None]
         self.next_penalty = np.full(len(learns), FIRST_PENALTY)
         self._penalties = np.zeros((len(learns), room))
-        self._weights = self._moments[:, :0]
+        self._weights: np.ndarray = self._moments[:, :0]
 
     def add(self, activations: Floats) -> None:
         new, nodes = self.nodes, self.nodes + 1

@@ -17,7 +17,7 @@ from oregrade.models.output_weights import DynamicRidge, LeastSquares, OutputWei
 from oregrade.models.tuning import Seed, centre, seed_of, training_data
 from oregrade.samples import Floats, Indices
 
-C_CHOICES = np.logspace(0, -5, 6)
+C_CHOICES = np.array([1, 0.1, 0.01, 1e-3, 1e-4, 1e-5])  # strongest first
 PATIENCE = 20  # nodes without a lower held-out error, after which tuning stops
 TUNING_ROWS = 2000
 
@@ -50,7 +50,7 @@ class SCNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        self._fit(X, y, groups, np.zeros(1))
+        self._fit(X, y, groups, np.zeros(1))  # an SCN is a DSCN with c = 0
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -102,7 +102,7 @@ class SCNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         room: int,
         choices: Floats,
     ) -> tuple[int, float]:
-        """The node count and c with the least held-out error.
+        """The node count and c that grouped cross-validation prefers.
 
         One network for each fold and c grows in step, so one pass scores every node count.
         """
@@ -111,21 +111,31 @@ class SCNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             rows = generator.choice(len(inputs), TUNING_ROWS, replace=False)
             inputs, targets, codes = inputs[rows], targets[:, rows], codes[rows]
         folds = group_folds(codes, len(inputs), seed=configuration.seed)
+        if not folds:
+            return self.nodes or 0, choices[0]
         held_out = np.zeros((len(choices), len(folds), 1, len(inputs)))
         for k, (_, test) in enumerate(folds):
             held_out[:, k, :, test] = 1
         learns = 1 - held_out.reshape(-1, len(inputs))
         networks = self._networks(targets, learns, room, np.repeat(choices, len(folds)))
         errors = [np.full(len(choices), np.sum(targets**2))]  # for each node count, from 0
-        best = 0
         for _ in configuration.grow(inputs, networks):
             residuals = networks.residuals.reshape(len(choices), len(folds), *targets.shape)
             errors.append(np.sum(residuals**2 * held_out, axis=(1, 2, 3)))
-            if self.nodes is not None or errors[-1].min() < errors[best].min():
-                best = networks.nodes
-            elif networks.nodes >= best + PATIENCE:
+            if self.nodes is None and np.min(errors[-PATIENCE:]) > np.min(errors):
                 break
-        return best if self.nodes is None else room, choices[errors[best].argmin()]
+        if self.nodes is not None:
+            return self.nodes, choices[_first_near_best(errors[-1], len(inputs))]
+        chosen = _first_near_best(np.min(errors, axis=0), len(inputs))
+        return int(np.argmin(errors, axis=0)[chosen]), choices[chosen]
+
+
+def _first_near_best(squares: Floats, rows: int) -> int:
+    """The first sum of squared errors that is within one standard error of the least.
+
+    The very least often falls by luck on a weak penalty, whose network strays on new readings.
+    """
+    return int(np.argmax(squares <= squares.min() * (1 + np.sqrt(2 / rows))))
 
 
 class DSCNRegressor(SCNRegressor):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -58,4 +59,9 @@ class Line:
 
 def _mu(element: str, energies: ArrayLike, kind: str) -> Floats:
     electronvolts = np.asarray(energies, dtype=float) * 1000
-    return np.reshape(xraydb.mu_elam(element, electronvolts.ravel(), kind), electronvolts.shape)
+    return np.reshape(_look_up(element, tuple(electronvolts.flat), kind), electronvolts.shape)
+
+
+@lru_cache(maxsize=1024)
+def _look_up(element: str, electronvolts: tuple[float, ...], kind: str) -> tuple[float, ...]:
+    return tuple(xraydb.mu_elam(element, np.array(electronvolts), kind))
