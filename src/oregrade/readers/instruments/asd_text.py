@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from oregrade.readers.instruments.parsing import load_text, table
+from oregrade.readers.instruments.parsing import find, load_text, table
 from oregrade.readers.instruments.reading import Damaged, Reading
 from oregrade.readers.options import ReadOptions
 
@@ -12,9 +12,7 @@ HEADINGS = re.compile(r"(?mi)^ *Wavelength *([\t;,])(.*)")
 
 def read(path: Path, options: ReadOptions) -> list[Reading]:
     text = load_text(path, options).replace('"', "")
-    headings = HEADINGS.search(text)
-    if not headings:
-        raise Damaged("it has no 'Wavelength' heading")
+    headings = find(HEADINGS, text, "Wavelength")
     delimiter = headings[1]
     files = [name.strip()[:255] for name in headings[2].split(delimiter) if name.strip()]
     columns = table(text.replace(delimiter, " "), headings.end())

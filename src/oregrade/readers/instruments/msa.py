@@ -9,6 +9,7 @@ from oregrade.readers.instruments.labels import in_unit, quantity_of
 from oregrade.readers.instruments.parsing import (
     channel_count,
     check_count,
+    find,
     load_text,
     number,
     numbers,
@@ -23,10 +24,7 @@ FACTS = {"LIVETIME": "live_time", "BEAMKV": "tube_voltage"}
 
 def read(path: Path, options: ReadOptions) -> list[Reading]:
     text = load_text(path, options)
-    start = START.search(text)
-    end = start and END.search(text, start.end())
-    if not (start and end):
-        raise Damaged(f"it has no {'#ENDOFDATA' if start else '#SPECTRUM'} line")
+    start, end = find(START, text, "#SPECTRUM"), find(END, text, "#ENDOFDATA")
     if START.search(text, end.end()):
         raise Damaged("it holds a second spectrum after #ENDOFDATA")
     keywords = KEYWORD.findall(text, 0, start.start())

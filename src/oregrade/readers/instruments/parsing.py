@@ -62,6 +62,13 @@ def check_values(count: int) -> None:
         )
 
 
+def find(pattern: re.Pattern[str], text: str, name: str) -> re.Match[str]:
+    """A line that the format cannot do without."""
+    if found := pattern.search(text):
+        return found
+    raise Damaged(f"it has no '{name}' line")
+
+
 def fields(header: str, separator: str) -> dict[str, str]:
     """The `key separator value` lines of a header, with keys in lower case."""
     parts = (line.partition(separator) for line in header.split("\n"))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from oregrade.readers.instruments.parsing import check_count, fields, load_text, number, table
+from oregrade.readers.instruments.parsing import check_count, fields, find, load_text, number, table
 from oregrade.readers.instruments.reading import RAW_SIGNAL, Damaged, Reading
 from oregrade.readers.options import ReadOptions
 
@@ -25,9 +25,7 @@ SIGNALS = (
 
 def read(path: Path, options: ReadOptions) -> list[Reading]:
     text = load_text(path, options)
-    data = DATA.search(text)
-    if not data:
-        raise Damaged("it has no 'Data:' line")
+    data = find(DATA, text, "Data:")
     header = fields(text[: data.start()], ":")
     headings = re.split(r"\s*\t\s*|\s{2,}", data[1][:1000].strip().lower())
     columns = table(text, data.end())

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from oregrade.readers.instruments.labels import quantity_of
-from oregrade.readers.instruments.parsing import fields, load_text, number, table
+from oregrade.readers.instruments.parsing import fields, find, load_text, number, table
 from oregrade.readers.instruments.reading import RAW_SIGNAL, Damaged, Reading
 from oregrade.readers.options import ReadOptions
 from oregrade.samples import Floats
@@ -22,9 +22,7 @@ SATURATION_BITS = 0b111  # one for each detector
 
 def read(path: Path, options: ReadOptions) -> list[Reading]:
     text = load_text(path, options)
-    data = DATA.search(text)
-    if not data:
-        raise Damaged("it has no 'data=' line")
+    data = find(DATA, text, "data=")
     header = fields(text[: data.start()], "=")
     columns = table(text, data.end())
     if len(columns) != 4:
