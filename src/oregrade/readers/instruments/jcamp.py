@@ -69,7 +69,7 @@ def _spectrum(block: Block, options: ReadOptions) -> Reading:
     if reading.quantity in labels.FRACTIONS:
         # The standard asks for a fraction, but many programs write percent under the same label.
         if re.search(r"(?i)%|percent", label) or not labels.is_fraction(values):
-            reading.values = values / 100
+            reading.values = labels.from_percent(values)
             reading.notes.append(f"The {reading.quantity} is in percent, and is divided by 100.")
         if not labels.is_fraction(reading.values):
             raise Damaged(f"its {reading.quantity} is far above 100%")

@@ -50,3 +50,7 @@ def quantity_of(label: str) -> str | None:
 
 def is_fraction(values: Floats) -> bool:
     return bool((values > HIGHEST_FRACTION).sum() <= np.isfinite(values).sum() / 4)
+
+
+def from_percent(values: Floats) -> Floats:
+    return np.round(values / 100, 14)  # so that 6.19% is 0.0619, and not 0.061900000000000004

@@ -3,23 +3,21 @@
 import re
 from pathlib import Path
 
+from oregrade.readers.instruments.labels import from_percent
 from oregrade.readers.instruments.parsing import check_count, fields, find, load_text, number, table
 from oregrade.readers.instruments.reading import RAW_SIGNAL, Damaged, Reading
 from oregrade.readers.options import ReadOptions
 
 DATA = re.compile(r"(?mi)^[ \t]*Data:\s*\n(.*)")
-# In order of preference: a column's heading, its quantity, and what its values are divided by.
+# In order of preference: a column's heading and its quantity.
 SIGNALS = (
-    (r"reflect.*%", "reflectance", 100),
-    (r"reflect.*\[1[.,]0\]", "reflectance", 1),
-    (r"tgt\./ref\. ?%", "reflectance", 100),
-    (r"tgt\./ref\. ?\[1[.,]0\]", "reflectance", 1),
-    (r"transmi.*%", "transmittance", 100),
-    (r"transmi.*\[1[.,]0\]", "transmittance", 1),
-    (r"absorb|-log", "absorbance", 1),
-    (r"irr.*target", "irradiance", 1),
-    (r"rad.*target", "radiance", 1),
-    (r".*(dn|counts).*target|tgt\. dn", RAW_SIGNAL, 1),
+    (r"reflect.*(%|\[1[.,]0\])", "reflectance"),
+    (r"tgt\./ref\. ?(%|\[1[.,]0\])", "reflectance"),
+    (r"transmi.*(%|\[1[.,]0\])", "transmittance"),
+    (r"absorb|-log", "absorbance"),
+    (r"irr.*target", "irradiance"),
+    (r"rad.*target", "radiance"),
+    (r".*(dn|counts).*target|tgt\. dn", RAW_SIGNAL),
 )
 
 
@@ -33,10 +31,11 @@ def read(path: Path, options: ReadOptions) -> list[Reading]:
         raise Damaged(f"its {len(columns)} columns do not fit the headings {data[1][:80]!r}")
     axis = columns[headings.index("wvl")]
     check_count(len(axis), number(header.get("channels"), "Channels", len(axis)))
-    place, quantity, divisor = _signal(headings)
+    place, quantity = _signal(headings)
     if quantity == "reflectance" and "transmi" in header.get("measurement", "").lower():
         quantity = "transmittance"
-    reading = Reading(axis, "nm", columns[place] / divisor, quantity)
+    values = from_percent(columns[place]) if "%" in headings[place] else columns[place]
+    reading = Reading(axis, "nm", values, quantity)
     if "target" in headings[place] or quantity == RAW_SIGNAL:
         reading.notes.append("There is no reflectance column, so the target's own signal is read.")
     dates, clocks = header.get("date", "").split(","), header.get("time", "").split(",")
@@ -44,9 +43,9 @@ def read(path: Path, options: ReadOptions) -> list[Reading]:
     return [reading]
 
 
-def _signal(headings: list[str]) -> tuple[int, str, int]:
-    for pattern, quantity, divisor in SIGNALS:
+def _signal(headings: list[str]) -> tuple[int, str]:
+    for pattern, quantity in SIGNALS:
         for place, heading in enumerate(headings):
             if re.match(pattern, heading):
-                return place, quantity, divisor
+                return place, quantity
     raise Damaged(f"none of its columns ({', '.join(headings)}) is a spectrum of the target")

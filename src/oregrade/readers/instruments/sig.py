@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from oregrade.readers.instruments.labels import quantity_of
+from oregrade.readers.instruments.labels import from_percent, quantity_of
 from oregrade.readers.instruments.parsing import fields, find, load_text, number, table
 from oregrade.readers.instruments.reading import RAW_SIGNAL, Damaged, Reading
 from oregrade.readers.options import ReadOptions
@@ -28,7 +28,7 @@ def read(path: Path, options: ReadOptions) -> list[Reading]:
     if len(columns) != 4:
         raise Damaged(f"its data have {len(columns)} columns, not 4")
     axis, reference, target, percent = columns
-    reading = Reading(axis, "nm", percent / 100, "reflectance")
+    reading = Reading(axis, "nm", from_percent(percent), "reflectance")
     if target.any() and not (percent.any() and reference.any()):
         units = header.get("units", "").split(",")[-1]
         reading.values = target
