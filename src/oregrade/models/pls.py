@@ -8,7 +8,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from oregrade.models.equation import Equation
-from oregrade.models.tuning import Seed, Standardised, best_setting, inner_folds, training_data
+from oregrade.models.tuning import (
+    ROUNDING,
+    Seed,
+    Standardised,
+    best_setting,
+    inner_folds,
+    training_data,
+)
 from oregrade.samples import Floats
 
 MOST_COMPONENTS = 20
@@ -58,6 +65,7 @@ def pls_path(problem: Standardised, components: int) -> Floats:
     y_loadings = np.zeros((components, 1))
     covariance = problem.y @ X
     floor = EXHAUSTED**2 * (covariance @ covariance)
+    faintest = ROUNDING * np.vdot(X, X)  # scores fainter than this are rounding too
     for k in range(min(components, len(X) - 1, X.shape[1])):
         size = covariance @ covariance
         if size <= floor:
@@ -66,6 +74,8 @@ def pls_path(problem: Standardised, components: int) -> Floats:
         rotations[k] = weights - (loadings @ weights) @ rotations
         scores = X @ rotations[k]
         squares = scores @ scores
+        if squares <= faintest:
+            break
         explained = rotations[k] @ covariance
         loadings[k] = scores @ X / squares
         y_loadings[k] = explained / squares
