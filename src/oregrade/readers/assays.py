@@ -29,15 +29,26 @@ class Joined:
 
 
 def read_pair(readings: Any, assays: Any, options: ReadOptions) -> tuple[Samples, Samples]:
-    """Read both files with one set of options. An id column or sheet need be in only one."""
+    """Read both files with one set of options. An id column or sheet need be in only one.
+
+    A sheet given as READINGS/ASSAYS names one for each; no sheet's own name can hold a slash.
+    """
+    sheets = options.sheet.split("/", 1) if options.sheet else [None]
+    if options.sheet and len(sheets) == 1 and str(readings) == str(assays):
+        raise InputError(
+            f"{readings} holds both the readings and the assays. "
+            "Name both sheets, as --sheet READINGS/ASSAYS."
+        )
     pair, absences = [], []
-    for source in (readings, assays):
-        own, absent = options, {}
+    for source, sheet in ((readings, sheets[0]), (assays, sheets[-1])):
+        own, absent = replace(options, sheet=sheet or None), {}
         while True:
             try:
                 pair.append(read(source, own))
                 break
             except AbsentError as error:
+                if error.option == "sheet" and len(sheets) > 1:
+                    raise
                 absent[error.option] = error
                 own = replace(own, **{error.option: None})  # type: ignore[arg-type]
         absences.append(absent)

@@ -65,6 +65,10 @@ def _span(first: int, last: int) -> str:
     return f"line {first}" if first == last else f"lines {first} to {last}"
 
 
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]", "a", text))
+
+
 class _Grid:
     """The rows that are not empty, with each cell classed as a value, a word or neither."""
 
@@ -106,10 +110,9 @@ class _Grid:
                 if best is None or self._displaces(best, row, data_rows):
                     best, data_rows = row, 0
                     continue
-            elif not data_rows and self.wide[row] and self._is_axis(row):
-                if best is None or 2 * self._named(best) <= self.valued.sum():
-                    best = row
-                    continue
+            elif not data_rows and self.wide[row] and self._is_axis(row, best):
+                best = row
+                continue
             data_rows += bool(self.wide[row])
             if data_rows > _MOST_TITLE_VALUES:
                 break
@@ -118,6 +121,8 @@ class _Grid:
     def heads(self, upper: int, lower: int) -> bool:
         """Whether a row belongs to the header that lies below it."""
         if not self._adjacent(upper, lower) or self._is_title(upper) or self.value[upper].any():
+            return False
+        if self._is_remark(self.rows[upper]) or (self._has_id(lower) and self._is_prose(upper)):
             return False
         key_and_value = self.counts[upper] == 2 and self.filled[[upper, lower], self.left].all()
         return not key_and_value or self._has_id(upper)
@@ -137,10 +142,14 @@ class _Grid:
         covers = self._named(best) == self.valued.sum()
         if covers and data_rows and self._has_id(best):
             return False
+        if self._is_remark(self.rows[best]) and not data_rows and not self._has_id(best):
+            return True
         if self._has_id(row) and not self._has_id(best):
             return self.counts[row] >= self.counts[best] or not data_rows
         if not self.valued.any():
             return 2 * self.counts[best] <= self.counts[row]
+        if not data_rows and self._has_analyte(row) and not self._has_analyte(best):
+            return True
         if self._adjacent(best, row):
             labels = self.filled[best] & ~self.valued
             return not covers or not (self.filled[row, labels].any() or self.value[row].any())
@@ -154,13 +163,19 @@ class _Grid:
         words, values = self.word[row, self.valued].sum(), self.value[row, self.valued].sum()
         return words > values or not self.valued.any()
 
-    def _is_axis(self, row: int) -> bool:
-        """Whether a row of numbers is a header of channels."""
+    def _is_axis(self, row: int, above: int | None) -> bool:
+        """Whether a row of numbers is a header of channels, rather than the data under `above`."""
+        labels = np.flatnonzero(self.word[row]).tolist()
+        if above is not None and not self._is_remark(self.rows[above]):
+            if 2 * self._named(above) > self.valued.sum():
+                return False
+            named_already = self._has_id(above) or 2 * self.counts[above] > self.counts[row]
+            if labels and named_already and not self._has_id(row):
+                return False
         if self._has_id(row):
             return True
-        labels = np.flatnonzero(self.word[row]).tolist()
         if labels and row + 1 < len(self.rows):
-            own, below = (re.sub(r"\d+", "0", self.rows[r][labels[0]]) for r in (row, row + 1))
+            own, below = (_shape(self.rows[r][labels[0]]) for r in (row, row + 1))
             if own == below:
                 return False
         steps = np.sign(np.diff(self.numbers[row][~np.isnan(self.numbers[row])]))
@@ -168,13 +183,18 @@ class _Grid:
 
     def _is_title(self, row: int) -> bool:
         alone = self.counts[row] == 1 and self.filled[row, self.left] and self.widest > 1
-        remark = self._is_remark(self.rows[row]) and self.counts[row] <= max(self.widest, 2)
-        return bool(alone or (remark and self.counts[row] <= max(2, self.widest // 2)))
+        short = self.counts[row] <= max(2, self.widest // 2)
+        return bool(alone or (short and self._is_remark(self.rows[row]) and not self._has_id(row)))
 
     @staticmethod
     def _is_remark(cells: list[str]) -> bool:
         first = next(filter(None, cells), "")
         return first.endswith((":", "：")) or (first.startswith("#") and len(first) > 1)  # noqa: RUF001
+
+    def _is_prose(self, row: int) -> bool:
+        """Whether a row is a title that its own commas split into cells."""
+        first = self.rows[row][self.left]
+        return " " in first and not is_id_header(first) and self.counts[row] < self.widest
 
     def _named(self, row: int) -> int:
         """How many different names a row gives to the columns of values."""
@@ -183,6 +203,10 @@ class _Grid:
 
     def _has_id(self, row: int) -> bool:
         return any(is_id_header(self.rows[row][c]) for c in np.flatnonzero(self.word[row]))
+
+    def _has_analyte(self, row: int) -> bool:
+        names = (self.rows[row][c] for c in np.flatnonzero(self.word[row] & self.valued))
+        return any(ANALYTE.fullmatch(part) for name in names for part in re.split(r"[\s_]", name))
 
     def _adjacent(self, upper: int, lower: int) -> bool:
         return self.positions[lower] - self.positions[upper] == 1

@@ -1,5 +1,6 @@
 """Several header rows to one name and unit for each column."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -43,6 +44,7 @@ def stack_headers(rows: list[list[str]], main: int, valued: list[bool]) -> list[
             tiers.append(row)
 
     names = tiers.pop()
+    names[0] = re.sub(r"^#\s*(?=[^\W\d])(?!of )", "", names[0])  # as numpy.savetxt writes it
     for upper in reversed(tiers):
         names = _join(upper, names, units)
     return [

@@ -1,5 +1,9 @@
 """Bytes to text."""
 
+import io
+import re
+from itertools import islice
+
 from oregrade.errors import InputError
 
 ENCODINGS = (
@@ -12,9 +16,12 @@ REMEDY = "Name its encoding with --encoding, such as cp1252 or gbk, or save it a
 def encoding_of(data: bytes) -> str:
     import chardet
 
-    found = chardet.detect(
-        data, max_bytes=max(len(data), 1), prefer_superset=True, include_encodings=ENCODINGS
-    )
+    # Thousands of digits would drown the few accented cells, so chardet sees only those.
+    if b"\0" not in data:
+        lines = islice((line for line in io.BytesIO(data) if not line.isascii()), 1000)
+        cells = re.split(rb"[,;\t\r\n]", b"".join(lines))
+        data = b"\n".join(cell for cell in cells if not cell.isascii()) + b"\n"
+    found = chardet.detect(data, prefer_superset=True, include_encodings=ENCODINGS)
     return found["encoding"] or "utf-8"
 
 

@@ -22,8 +22,8 @@ def tidy_frame(tables: Sequence[Samples]) -> pl.DataFrame:
     for samples in tables:
         series = []
         for column in samples.columns:
-            # A number in doubt would read back as a sure one.
-            if column.problem and column.kind == "number":
+            # A value in doubt would read back as a sure one.
+            if column.problem:
                 raise InputError(column.problem)
             if column.kind == "number" and column.unit:
                 column = column.in_unit(units.setdefault(column.name, column.unit))
