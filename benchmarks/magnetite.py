@@ -13,9 +13,8 @@ from oregrade.simulate.magnetite import COLUMNS, simulate_magnetite
 
 MODELS = ("line", "lucas-tooth", "scn", "l-scn", "l-dscn")
 GRINDS = {
-    "As milled (the default)": 1.0,
-    "Ground 10 times finer": 0.1,
-    "Ground 100 times finer": 0.01,
+    "Crushed until the line errs as in the paper (the default)": 0.1,
+    "As coarse as the mill's product": 1.0,
     "Uniform: absorption and enhancement alone": 0.0,
 }
 SEEDS = range(10)

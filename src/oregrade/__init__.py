@@ -1,1 +1,6 @@
 """Calibrate ore sensors against laboratory assays."""
+
+from oregrade.api import calibrate, load, read, report, validate
+from oregrade.errors import InputError
+
+__all__ = ["InputError", "calibrate", "load", "read", "report", "validate"]

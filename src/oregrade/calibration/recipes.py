@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from oregrade import models
+from oregrade.models.blend import Blend
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,13 @@ def _compton(layout: Layout) -> BaseEstimator:
     return models.ComptonRegressor(layout.own, layout.compton)
 
 
+def _blend(layout: Layout) -> BaseEstimator:
+    guests = [("l-dscn", RECIPES["l-dscn"].build(layout))]
+    return Blend(layout.own, layout.compton, layout.total, guests, layout.seed)
+
+
 RECIPES: dict[str, Recipe] = {
+    "auto": Recipe("A blend of Gaussian processes and l-dscn, weighted by held-out error", _blend),
     "line": Recipe(
         "A straight line on the element's own line",
         lambda layout: models.LineRegressor(layout.own),

@@ -48,7 +48,7 @@ BLOCK = 4096  # cakes computed at once, which bounds memory
 
 
 def simulate_magnetite(
-    samples: int = 153, seed: int = 0, *, coarseness: float = 1.0
+    samples: int = 153, seed: int = 0, *, coarseness: float = 0.1
 ) -> pl.DataFrame:
     """Simulated readings (net counts in 35 s) with dry-basis assays (`TFe`, in %).
 

@@ -1,0 +1,140 @@
+"""Choosing the inputs. A second assay among them would leak the answer, so none is guessed."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from oregrade.calibration.roles import is_error, words
+from oregrade.errors import InputError, listing
+from oregrade.samples import Cell, Column, Samples
+
+MOST_INPUTS = 5000
+_BOOKKEEPING = frozenset(
+    [
+        "index",
+        "no",
+        "nr",
+        "num",
+        "number",
+        "id",
+        "seq",
+        "sequence",
+        "reading",
+        "row",
+        "run",
+        "fold",
+        "batch",
+        "pos",
+        "position",
+        "duration",
+        "time",
+        "date",
+        "flags",
+        "validity",
+        "depth",
+        "from",
+        "to",
+        "easting",
+        "northing",
+        "序号",
+        "编号",
+    ]
+)
+
+
+class InputsNeeded(InputError):
+    """The user has to say which columns the sensor measured."""
+
+    def __init__(self, source: str, families: dict[str, int], candidates: list[str]) -> None:
+        self.families = families
+        self.candidates = candidates
+        offers = [f'  --inputs "{glob}"    ({count} columns)' for glob, count in families.items()]
+        offers = offers or ["  " + " ".join(f'--inputs "{name}"' for name in candidates[:12])]
+        super().__init__(
+            f"{source}: say which columns the sensor measured, since another assay used as an "
+            "input would leak the answer. For example:\n" + "\n".join(offers)
+        )
+
+
+def choose_inputs(
+    samples: Samples, patterns: Sequence[str], reserved: Collection[str], assays_apart: bool
+) -> tuple[list[Column], list[str]]:
+    """The input columns and notes on them. `reserved` columns have another role."""
+    numeric = [c for c in samples.columns if c.name not in reserved and _holds_numbers(c)]
+    measurements = [c.name for c in numeric if _is_measurement(c)]
+    if not patterns and not assays_apart:
+        if not measurements:
+            raise InputError(f"{samples.source} has no column of numbers to use as an input.")
+        raise InputsNeeded(samples.source, _families(measurements, reserved), measurements)
+
+    named = {column.name for pattern in patterns if (column := samples.find(pattern))}
+    matched = samples.match(patterns) if patterns else [samples.column(n) for n in measurements]
+    if clash := [name for name in named if name in reserved]:
+        raise InputError(
+            f"{samples.source}: {listing(clash)} cannot be an input as well as the target, id, "
+            "group, time or stream. Take it out of --inputs."
+        )
+    matched = [column for column in matched if column.name not in reserved]
+    columns = [c for c in matched if _holds_numbers(c) or (c.name in named and c.kind == "number")]
+    for column in columns:
+        refuse_text(samples, column)
+    varying = [column for column in columns if _varies(column)]
+    if not varying:
+        raise InputError(
+            f"{samples.source}: no input is a column of numbers that vary. "
+            f"Give --inputs from: {listing(c.name for c in numeric)}."
+        )
+    if len(varying) > MOST_INPUTS:
+        raise InputError(f"{len(varying):,} inputs are over the limit of {MOST_INPUTS:,}.")
+    used = {column.name for column in varying}
+    unused = [column.name for column in matched if column.name not in used]
+    notes = [f"Not used, being constant or without numbers: {listing(unused)}."] if unused else []
+    return varying, notes
+
+
+def refuse_text(samples: Samples, column: Column) -> None:
+    if column.unreadable:
+        row, text = min(column.unreadable.items())
+        others = len(column.unreadable) - 1
+        raise InputError(
+            f"{samples.place(row)}: column '{column.name}' has the text '{text}' among its numbers"
+            f"{f', and {others} more such cells' if others else ''}. "
+            "Type the number, or leave the cell blank."
+        )
+
+
+def _holds_numbers(column: Column) -> bool:
+    return column.kind == "number" and np.sum(column.cells == Cell.MEASURED) > len(
+        column.unreadable
+    )
+
+
+def _varies(column: Column) -> bool:
+    measured = column.values[column.cells == Cell.MEASURED]
+    return len(measured) > 0 and measured.min() < measured.max()
+
+
+def _is_measurement(column: Column) -> bool:
+    is_counter = len(column.values) > 2 and bool(np.all(np.diff(column.values) == 1))
+    return not (is_counter or is_error(column.name) or _BOOKKEEPING & set(words(column.name)))
+
+
+def _families(names: Sequence[str], reserved: Collection[str]) -> dict[str, int]:
+    """Globs that cover several columns, largest first. The target's own family is assays."""
+
+    def globs(name: str) -> list[str]:
+        prefix, suffix = re.match(r"[^_ .]+[_ .]", name), re.search(r"[_ .][^_ .]+$", name)
+        return [f"{prefix[0]}*", f"*{suffix[0]}"] if prefix and suffix else []
+
+    assays = {glob for name in reserved for glob in globs(name)}
+    counts = Counter(glob for name in names for glob in globs(name) if glob not in assays)
+    families: dict[str, int] = {}
+    covered: set[str] = set()
+    for glob, count in counts.most_common():
+        members = {name for name in names if glob in globs(name)}
+        if count > 1 and len(members - covered) > 1 and len(families) < 6:
+            families[glob] = count
+            covered |= members
+    return families

@@ -1,0 +1,58 @@
+"""Conformal 90% intervals, from held-out errors."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from oregrade.models.graph import Tensor
+from oregrade.runtime.manifest import COVERAGE
+from oregrade.samples import Floats
+
+FEWEST_FOR_CONFORMAL = 9  # the largest of n errors covers n / (n + 1)
+GROWTHS = ((1, 0), (1, 0.5), (1, 1), (0.1, 0.5), (0.1, 1))  # (offset / mean assay, power)
+EVIDENCE = 1.0  # the log likelihood that a shape must gain, to be more than chance
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Half-width = size (|grade| + offset)^power max(distance, knee)."""
+
+    size: float
+    offset: float
+    power: float
+    knee: float  # at 1, only readings outside the domain get a wider interval
+
+    @classmethod
+    def fit(cls, grade: Floats, distance: Floats, assay: Floats, samples: int) -> Self:
+        errors = np.abs(grade - assay)
+        usual = float(np.abs(assay).mean()) or 1.0
+        knees = (1.0, float(np.clip(np.median(distance), 0.2, 1)))
+        growths = GROWTHS if assay.min() >= 0 else GROWTHS[:1]
+
+        def cost(shape: Self) -> float:
+            widths = shape(grade, distance)
+            laplace = np.log(np.mean(errors / widths) + 1e-300) + np.mean(np.log(widths))
+            return samples * laplace + EVIDENCE * ((shape.power > 0) + (shape.knee < 1))
+
+        shapes = [cls(1, share * usual, power, knee) for share, power in growths for knee in knees]
+        shape = min(shapes, key=cost)
+        scores = errors / shape(grade, distance)
+        if samples < FEWEST_FOR_CONFORMAL:
+            normal = stdtrit(samples, (1 + COVERAGE) / 2) * np.sqrt(np.mean(scores**2))
+            return replace(shape, size=float(max(normal, scores.max())))
+        level = ceil(COVERAGE * (samples + 1) - 1e-9) / samples
+        return replace(shape, size=float(np.quantile(scores, level, method="inverted_cdf")))
+
+    def __call__(self, grade: Floats, distance: Floats) -> Floats:
+        return (
+            self.size
+            * (np.abs(grade) + self.offset) ** self.power
+            * np.maximum(distance, self.knee)
+        )
+
+    def to_graph(self, grade: Tensor, distance: Tensor) -> Tensor:
+        half = distance.op("Max", self.knee) * self.size
+        return half * (grade.op("Abs") + self.offset).op("Pow", self.power) if self.power else half

@@ -1,0 +1,136 @@
+"""One target's share of a campaign: the rows that can be fitted, and what to fit them to."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from oregrade.calibration.groups import copies, merge, unlabelled_replicates
+from oregrade.errors import InputError, listing
+from oregrade.runtime.manifest import AssayCounts
+from oregrade.samples import Cell, Column, Floats, Indices, Mask
+from oregrade.sensors.lines import Lines
+
+FEWEST_SAMPLES = 6
+
+
+@dataclass(frozen=True)
+class Readings:
+    """A campaign's rows, as every target sees them."""
+
+    source: str
+    lines: Lines
+    features: Floats  # with gaps filled from all usable rows
+    usable: Mask
+    ids: pl.Series
+    groups: Indices
+    streams: pl.Series
+    order: Floats
+    timed: bool
+
+
+@dataclass(frozen=True)
+class Task:
+    """`y`, `measured` and `groups` are row for row with `rows`, which index the readings."""
+
+    name: str
+    unit: str | None
+    readings: Readings
+    rows: Indices
+    y: Floats
+    measured: Mask  # False where y stands in for an assay below detection
+    groups: Indices
+    counts: AssayCounts
+    notes: list[str]
+
+    @classmethod
+    def of(cls, assays: Column, readings: Readings, excluded: Mask) -> Self:
+        cells = np.where(excluded, Cell.BLANK, assays.cells)
+        rows = np.flatnonzero(readings.usable & np.isin(cells, (Cell.MEASURED, Cell.BELOW)))
+        measured = cells[rows] == Cell.MEASURED
+        where = f"{readings.source}: {assays.name}"
+        _require_samples(where, readings.groups[rows][measured])
+        y = assays.values[rows]
+        if np.ptp(y[measured]) == 0:
+            raise InputError(
+                f"{where} is constant: every assay is {y[measured][0]:g}. "
+                "A calibration needs samples of different grades."
+            )
+        # Half of the stated limit, or else half of the lowest assay that was measured.
+        limits = np.full(len(y), np.nan) if assays.limits is None else assays.limits[rows]
+        y = np.where(measured, y, np.where(np.isnan(limits), max(y[measured].min(), 0), limits) / 2)
+
+        X, labelled = readings.features[rows], readings.groups[rows]
+        groups = merge([labelled, copies(X, y), unlabelled_replicates(X, y)])
+        _require_samples(where, groups[measured])
+        counts = count_assays(assays, excluded)
+        notes = assay_notes(assays, readings.ids, excluded)
+        if counts.below_detection:
+            notes.append(f"{assays.name}: an assay below detection is fitted as half its limit.")
+        if joined := len(np.unique(labelled)) - len(np.unique(groups)):
+            notes.append(
+                f"{assays.name}: {joined} readings repeat another so closely that they are "
+                "validated with it, as one sample."
+            )
+        return cls(assays.name, assays.unit, readings, rows, y, measured, groups, counts, notes)
+
+    @property
+    def samples(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @property
+    def X(self) -> Floats:
+        return self.readings.features[self.rows]
+
+    def features_learnt_from(self, train: Indices) -> Floats:
+        """`X`, with gaps filled from the rows `train` alone."""
+        lines = self.readings.lines
+        return lines.filled(*lines.usual_fills(self.rows[train]))[self.rows]
+
+    @property
+    def bounds(self) -> tuple[float | None, float | None]:
+        """What no grade can pass: zero, and a hundred per cent."""
+        return (
+            0.0 if self.y.min() >= 0 else None,
+            100.0 if self.unit == "%" and self.y.max() <= 100 else None,
+        )
+
+
+def count_assays(assays: Column, excluded: Mask) -> AssayCounts:
+    tally = np.bincount(assays.cells[~excluded], minlength=len(Cell)).tolist()
+    return AssayCounts(
+        measured=tally[Cell.MEASURED],
+        below_detection=tally[Cell.BELOW],
+        over_range=tally[Cell.ABOVE],
+        missing=tally[Cell.BLANK],
+        excluded=int(excluded.sum()),
+    )
+
+
+def assay_notes(assays: Column, ids: pl.Series, excluded: Mask) -> list[str]:
+    """Every assay that plays no part, or only some, is named."""
+    kinds = (
+        (excluded, "excluded at your request"),
+        (
+            ~excluded & (assays.cells == Cell.ABOVE),
+            "over range and left out, so the calibration does not reach their grade",
+        ),
+        (~excluded & (assays.cells == Cell.BELOW), "below detection, and in no error statistic"),
+    )
+    return [
+        f"{assays.name}: {rows.sum()} {what}: "
+        f"{listing(ids.filter(rows).unique(maintain_order=True), 50)}."
+        for rows, what in kinds
+        if rows.any()
+    ]
+
+
+def _require_samples(where: str, groups: Indices) -> None:
+    count = len(np.unique(groups))
+    if count < FEWEST_SAMPLES:
+        replicates = f" (its {len(groups)} readings form {count} groups)" * (len(groups) > count)
+        raise InputError(
+            f"{where} has too few samples: {count} with a usable reading and a measured assay"
+            f"{replicates}. At least {FEWEST_SAMPLES} are needed, and 30 are advisable."
+        )

@@ -1,0 +1,117 @@
+"""`oregrade calibrate`: from readings and assays to a calibration file and its report."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from oregrade import api
+from oregrade.cli.reading import with_read_options
+from oregrade.cli.shared import AsJson, Assays, By, Readings, progress_bar, say
+from oregrade.errors import InputError
+from oregrade.files import check_output
+from oregrade.readers import ReadOptions
+
+if TYPE_CHECKING:
+    from oregrade.runtime.calibration import Calibration
+
+Several = list[str] | None
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+@with_read_options
+def calibrate(
+    readings: Readings,
+    target: Annotated[list[str], _option("COL", "The assay to predict. Repeat it for several.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE.ogc", help="The calibration to write.")
+    ],
+    reading: ReadOptions,
+    assays: Assays = None,
+    inputs: Annotated[Several, _option("GLOB", 'The sensor\'s columns, such as "I_*".')] = None,
+    group: Annotated[
+        str | None, _option("COL", "The physical sample, whose rows are never split.")
+    ] = None,
+    time: Annotated[str | None, _option("COL", "Validate by walking forward in time.")] = None,
+    by: By = None,
+    model: Annotated[
+        str, _option("NAME", "auto, or one of those that `oregrade models` lists.")
+    ] = "auto",
+    compare: Annotated[Several, _option("NAME", "Another model to show in the comparison.")] = None,
+    own_line: Annotated[
+        Several, _option("[TARGET=]COL", "A target's own line, if not found by its element.")
+    ] = None,
+    compton: Annotated[str | None, _option("COL", "The Compton scatter, if not so named.")] = None,
+    exclude: Annotated[
+        Several, _option("ID[:TARGET]", "Leave out a sample, or one assay of it.")
+    ] = None,
+    seed: Annotated[int, _option("N", "Fixes the folds and every random draw.")] = 0,
+    report: Annotated[bool, typer.Option(help="Write the HTML report beside the output.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Calibrate readings against assays, and report the held-out error."""
+    from oregrade.reports.account import Account
+    from oregrade.reports.summary import summary_json, summary_text
+
+    page = output.with_suffix(".html") if output.name else output
+    for path in (output, page) if report else (output,):
+        check_output(path, (readings, assays))
+    if output.suffix.lower() != ".ogc":
+        raise InputError(f"A calibration's name ends in .ogc, as in {page.with_suffix('.ogc')}.")
+    calibration = _calibrate_asking(
+        readings,
+        target,
+        inputs or [],
+        assays=assays,
+        group=group,
+        time=time,
+        by=by,
+        model=model,
+        compare=compare or (),
+        own_lines=_own_lines(own_line or [], target),
+        compton=compton,
+        exclude=exclude or (),
+        seed=seed,
+        **asdict(reading),
+    )
+    calibration.save(output)
+    if report:
+        with progress_bar("Writing the report"):
+            api.report(calibration, page)
+    account = Account.of(calibration)
+    say(f"Inputs ({len(calibration.inputs)}): {account.inputs_in_words}")
+    print(summary_json(account) if as_json else summary_text(account))
+    say(f"Wrote {output}" + f" and {page}" * report)
+
+
+def _calibrate_asking(
+    readings: Path, targets: list[str], inputs: list[str], **options: Any
+) -> "Calibration":
+    from oregrade.calibration.inputs import InputsNeeded
+
+    try:
+        with progress_bar("Calibrating") as progress:
+            return api.calibrate(readings, targets, inputs=inputs, progress=progress, **options)
+    except InputsNeeded as needed:
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            raise
+        say(str(needed))
+        default = next(iter(needed.families), None)
+        answer = typer.prompt("Inputs (a glob, or names with commas)", default, err=True)
+        chosen = [name.strip(" '\"") for name in answer.split(",")]
+        return _calibrate_asking(readings, targets, chosen, **options)
+
+
+def _own_lines(entries: list[str], targets: list[str]) -> dict[str, str]:
+    lines = {}
+    for entry in entries:
+        target, _, column = entry.rpartition("=")
+        if not target and len(targets) > 1:
+            raise InputError(f"With several targets, write --own-line {targets[0]}={column}.")
+        lines[target or targets[0]] = column
+    return lines

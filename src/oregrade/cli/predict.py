@@ -1,0 +1,72 @@
+"""`oregrade predict`: grade new readings."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from oregrade import api
+from oregrade.cli.reading import with_read_options
+from oregrade.cli.shared import AsJson, CalibrationFile, Readings, progress_bar, say
+from oregrade.files import check_output
+from oregrade.readers import ReadOptions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@with_read_options
+def predict(
+    file: CalibrationFile,
+    readings: Readings,
+    reading: ReadOptions,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", help=".csv, .xlsx or .parquet. Printed if left out."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give each reading a grade, a 90% interval and a status."""
+    from oregrade.reports.tables import check_table_path, write_table
+
+    if output:
+        check_table_path(output)
+        check_output(output, (file, readings))
+    calibration = api.load(file)
+    statuses: Counter[str] = Counter()
+
+    def counted() -> Iterator["pl.DataFrame"]:
+        for frame in calibration.predict_batches(readings, reading, say):
+            statuses.update(dict(frame["status"].value_counts().iter_rows()))
+            yield frame
+
+    if output:
+        with progress_bar("Predicting"):
+            write_table(counted(), output)
+    elif as_json:
+        _print_records(counted())
+    else:
+        write_table(counted(), None)
+    tally = {status: statuses[status] for status in ("ok", "extrapolated", "invalid")}
+    if output and as_json:
+        import json
+
+        print(json.dumps({"rows": statuses.total(), **tally}))
+    for target in calibration.manifest.targets:
+        if not target.validation.overall.skill:
+            say(f"Warning: this calibration showed no skill over the mean for {target.name}.")
+    counts = ", ".join(f"{count:,} {status}" for status, count in tally.items())
+    say(f"Readings: {counts}." + (f" Wrote {output}" if output else ""))
+
+
+def _print_records(frames: Iterator["pl.DataFrame"]) -> None:
+    import json
+
+    separator = "["
+    for frame in frames:
+        for row in frame.iter_rows(named=True):
+            print(separator + json.dumps(row), end="")
+            separator = ",\n"
+    print("[]" if separator == "[" else "]")

@@ -1,0 +1,61 @@
+"""What a report tells: a calibration's own validation, or a later check of it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import polars as pl
+
+from oregrade.calibration.findings import Band, grade_bands, suspect_assays
+from oregrade.errors import listing
+from oregrade.runtime.calibration import Calibration
+from oregrade.runtime.manifest import Manifest, Target
+
+if TYPE_CHECKING:
+    from oregrade.calibration.validate import Check
+
+
+@dataclass(frozen=True)
+class TargetAccount:
+    target: Target
+    held_out: pl.DataFrame | None  # None for a calibration shared without its data
+    suspects: list[dict[str, object]]
+    bands: list[Band]
+
+    @classmethod
+    def of(cls, target: Target, held_out: pl.DataFrame | None) -> Self:
+        if held_out is None:
+            return cls(target, None, [], [])
+        rows = held_out.filter(target=target.name)
+        return cls(target, rows, suspect_assays(rows).to_dicts(), grade_bands(rows))
+
+
+@dataclass(frozen=True)
+class Account:
+    manifest: Manifest
+    sources: list[str]
+    targets: list[TargetAccount]
+    notes: list[str]
+    statuses: dict[str, int] | None  # of the new readings, in a check
+
+    @classmethod
+    def of(cls, result: "Calibration | Check") -> Self:
+        held_out = result.held_out
+        if isinstance(result, Calibration):
+            manifest = result.manifest
+            targets = [TargetAccount.of(target, held_out) for target in manifest.targets]
+            return cls(manifest, manifest.sources, targets, manifest.notes, None)
+        targets = [TargetAccount.of(target, held_out) for target in result.targets]
+        manifest = result.calibration.manifest
+        return cls(manifest, result.sources, targets, result.notes, result.statuses)
+
+    @property
+    def is_check(self) -> bool:
+        return self.statuses is not None
+
+    @property
+    def inputs_in_words(self) -> str:
+        return listing((spec.name for spec in self.manifest.inputs), 100)
+
+    def promised(self, target: Target) -> Target:
+        """The target as it was calibrated."""
+        return next(t for t in self.manifest.targets if t.name == target.name)

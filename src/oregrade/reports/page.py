@@ -1,0 +1,39 @@
+"""The HTML report: one file, which loads nothing else."""
+
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from oregrade.calibration.recipes import RECIPES
+from oregrade.files import atomic
+from oregrade.reports import wording
+from oregrade.reports.account import Account, TargetAccount
+from oregrade.reports.figures import Charts
+
+
+def write_page(account: Account, path: Path) -> None:
+    templates = Environment(
+        loader=PackageLoader("oregrade.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"figure": wording.figure, "percent": wording.percent}
+    page = templates.get_template("report.html").render(
+        account=account,
+        sections=[(p, wording.verdict(account, p), _charts(account, p)) for p in account.targets],
+        sources=[Path(source).name for source in account.sources],
+        descriptions={name: recipe.summary for name, recipe in RECIPES.items()},
+    )
+    with atomic(path) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+
+
+def _charts(account: Account, part: TargetAccount) -> Charts | None:
+    if part.held_out is None:
+        return None
+    name, unit = part.target.name, part.target.unit
+    label = f"{name} ({unit})" if unit and unit not in name else name
+    suspects = [suspect["id"] for suspect in part.suspects]
+    return Charts(part.held_out, label, suspects, account.manifest.settings.time is not None)

@@ -1,0 +1,140 @@
+"""Figures and verdicts in plain words."""
+
+from dataclasses import dataclass
+from math import floor, log10, sqrt
+from typing import Literal
+
+from oregrade.errors import listing
+from oregrade.reports.account import Account, TargetAccount
+from oregrade.runtime.manifest import Statistics, Target
+
+FEWEST_FOR_CONFORMAL = 9
+FEWEST_TO_TRUST = 20
+GOOD_RPD, FAIR_RPD = 3.0, 1.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: Literal["good", "fair", "poor"]
+    headline: str
+    details: list[str]
+
+
+def figure(value: float | None, digits: int = 3) -> str:
+    """To so many significant digits, without an exponent for any usual grade."""
+    if value is None:
+        return "-"
+    if value == 0 or not 1e-7 < abs(value) < 1e12:
+        return f"{value:.{digits}g}"
+    return f"{value:,.{max(digits - 1 - floor(log10(abs(value))), 0)}f}"
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def amount(value: float | None, target: Target) -> str:
+    return f"{figure(value)} {target.unit}" if target.unit else figure(value)
+
+
+def verdict(account: Account, part: TargetAccount) -> Verdict:
+    target = part.target
+    overall = target.validation.overall
+    level, headline = _headline(target)
+    details = []
+    if overall.half_widths:
+        narrow, wide = overall.half_widths
+        span = f"mostly ±{figure(narrow)} to" if wide > 1.5 * narrow else "about"
+        details.append(
+            f"The 90% interval is {span} ±{amount(wide, target)}, and held "
+            f"{percent(overall.coverage)} of the assays that it had not seen."
+        )
+    if account.is_check:
+        level, finding = _against_promise(target, account.promised(target), level)
+        headline = f"{finding} {headline}"
+    elif overall.skill:
+        details += _against_line(target)
+    if _is_biased(overall):
+        way = "high" if overall.bias > 0 else "low"
+        details.append(f"It reads {way} by {amount(abs(overall.bias), target)} on average.")
+    details += _within_streams(target)
+    if target.laboratory_error is not None:
+        details.append(
+            f"The laboratory's own error, from duplicates, is "
+            f"{amount(target.laboratory_error, target)}, and is part of the error above."
+        )
+    if not account.is_check and overall.samples < FEWEST_FOR_CONFORMAL:
+        details.append(
+            f"{overall.samples} samples are too few to promise 90%: the interval assumes normal "
+            "errors, and the figures are rough. Assay at least 30."
+        )
+    elif overall.samples < FEWEST_TO_TRUST:
+        details.append(f"From only {counted(overall.samples, 'sample')}, the figures are rough.")
+    if part.suspects:
+        details.append(
+            f"Check {counted(len(part.suspects), 'suspect assay')}, still counted in these "
+            f"figures: {listing(suspect['id'] for suspect in part.suspects)}."
+        )
+    return Verdict(level, headline, details)
+
+
+def _headline(target: Target) -> tuple[Literal["good", "fair", "poor"], str]:
+    overall, streams = target.validation.overall, target.validation.streams
+    error = f"typical error (RMSE) of {amount(overall.rmse, target)}"
+    if not overall.skill:
+        return "poor", (
+            f"No skill over the mean: do not use it. Its {error} is not reliably less than the "
+            f"{amount(overall.mean_rmse, target)} of always answering the average."
+        )
+    if len(streams) > 1 and not any(within.skill for within in streams.values()):
+        return "poor", (
+            f"It tells the streams apart, with a {error}, but has no skill over the mean within "
+            "any of them. Do not use it to follow a stream."
+        )
+    spread = f"against {amount(overall.mean_rmse, target)} for always answering the average"
+    gain = 1 / sqrt(max(1 - (overall.r2 or 0), 1e-12))
+    if gain >= GOOD_RPD:
+        return "good", f"It follows the assays closely, with a {error}, {spread}."
+    if gain >= FAIR_RPD:
+        return "fair", f"It shows trends, but is no substitute for assays: a {error}, {spread}."
+    return "poor", f"It has a little skill, enough only for rough screening: a {error}, {spread}."
+
+
+def _against_line(target: Target) -> list[str]:
+    comparison = target.validation.comparison
+    rmse = target.validation.overall.rmse
+    best = min(comparison, key=lambda contender: contender.rmse)
+    if best.rmse < 0.9 * rmse:
+        return [f"--model {best.model} did better on these folds: {amount(best.rmse, target)}."]
+    line = next((c for c in comparison[1:] if c.model == "line"), None)
+    return [f"A straight line has an error of {amount(line.rmse, target)}."] if line else []
+
+
+def _against_promise(
+    now: Target, then: Target, level: Literal["good", "fair", "poor"]
+) -> tuple[Literal["good", "fair", "poor"], str]:
+    found, promised = now.validation.overall, then.validation.overall
+    # Two standard errors of the ratio of two RMSEs.
+    allowed = 1 + 2 * sqrt(1 / (2 * found.samples) + 1 / (2 * promised.samples))
+    error = amount(promised.rmse, now)
+    if found.rmse > max(allowed, 1.25) * promised.rmse:
+        return "poor", f"Worse than the {error} found at calibration: check it, or recalibrate."
+    return level, f"As accurate as at calibration ({error})."
+
+
+def _is_biased(statistics: Statistics) -> bool:
+    if statistics.sep is None:
+        return False
+    standard_error = statistics.sep / sqrt(statistics.samples)
+    return abs(statistics.bias) > max(2.5 * standard_error, 0.25 * statistics.rmse)
+
+
+def _within_streams(target: Target) -> list[str]:
+    unskilled = [name for name, within in target.validation.streams.items() if not within.skill]
+    if not unskilled or len(unskilled) == len(target.validation.streams) > 1:
+        return []
+    return [f"Within {listing(unskilled)} it has no skill over that stream's own mean."]

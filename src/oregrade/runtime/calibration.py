@@ -1,0 +1,204 @@
+"""A calibration, ready to grade readings."""
+
+import io
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from oregrade.errors import InputError
+from oregrade.files import atomic
+from oregrade.readers import ReadOptions, read, read_batches
+from oregrade.runtime import archive
+from oregrade.runtime.equation import equation_text
+from oregrade.runtime.manifest import Manifest
+from oregrade.runtime.naming import naming_column, row_names
+from oregrade.runtime.reasons import extrapolation_reasons
+from oregrade.runtime.session import OUTPUTS, GraphError, open_session
+from oregrade.samples import Floats, Samples
+from oregrade.sensors.lines import prepare
+
+CHUNK = 64  # rows a run: few enough that the kernels' intermediates stay in the cache
+STATUSES = ("ok", "extrapolated", "invalid")
+
+
+@dataclass(frozen=True)
+class Grades:
+    """The first four are (rows, targets), and NaN for an invalid reading."""
+
+    grade: Floats
+    low: Floats
+    high: Floats
+    distance: Floats  # under 1 inside the calibration's domain
+    status: NDArray[np.intp]  # an index into STATUSES
+    reason: NDArray[np.object_]
+    features: Floats
+
+
+class Calibration:
+    """Made by `oregrade.calibrate`, and opened by `oregrade.load`."""
+
+    def __init__(self, manifest: Manifest, parts: Mapping[str, bytes]) -> None:
+        self.manifest = manifest
+        self.parts = parts
+        self.inputs = [spec.name for spec in manifest.inputs]
+        self.targets = [target.name for target in manifest.targets]
+        self._session = open_session(self.graph)
+        self._grade_columns = [name + end for end in ("", "_low", "_high") for name in self.targets]
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        path = Path(path)
+        try:
+            calibration = cls(*archive.read_archive(path))
+            calibration._check_shapes()
+        except GraphError as error:
+            raise archive.damaged(path, error) from error
+        return calibration
+
+    def save(self, path: str | Path) -> None:
+        archive.write_archive(Path(path), self.manifest, self.parts)
+
+    def export(self, path: str | Path) -> None:
+        """By the name's ending: the graph (.onnx), the equation (.txt) or a copy (.ogc)."""
+        path = Path(path)
+        match path.suffix.lower():
+            case ".ogc":
+                return self.save(path)
+            case ".onnx":
+                content = self.graph
+            case ".txt":
+                content = equation_text(self.manifest).encode("utf-8")
+            case _:
+                raise InputError(f"Cannot export to {path}. End its name in .onnx, .txt or .ogc.")
+        with atomic(path) as temporary:
+            temporary.write_bytes(content)
+
+    @property
+    def graph(self) -> bytes:
+        """The ONNX model, from `features` to `grade`, `low`, `high` and `distance`."""
+        return self.parts[archive.GRAPH]
+
+    @property
+    def held_out(self) -> pl.DataFrame | None:
+        """Each training assay beside its held-out prediction, unless the data was dropped."""
+        return self._table(archive.HELD_OUT)
+
+    @property
+    def readings(self) -> pl.DataFrame | None:
+        """The training readings, unless the data was dropped."""
+        return self._table(archive.READINGS)
+
+    def without_data(self) -> Self:
+        """A copy to share: no assays, no sample ids, and no readings but those in the graph."""
+        settings = self.manifest.settings.model_copy(update={"exclude": ()})
+        manifest = self.manifest.model_copy(update={"notes": [], "settings": settings})
+        return type(self)(manifest, {archive.GRAPH: self.graph})
+
+    def predict(self, readings: Any, **read_options: Any) -> pl.DataFrame:
+        """One row for each reading: its id, each target's grade and 90% interval, and a status.
+
+        `readings` is a path, a pandas or polars frame, or a mapping of input to values.
+        """
+        samples = read(readings, self.read_options(ReadOptions(**read_options)))
+        return self._frame(samples, self.id_column(samples))
+
+    def predict_batches(
+        self, readings: Any, options: ReadOptions, note: Callable[[str], None]
+    ) -> Iterator[pl.DataFrame]:
+        """The rows of `predict` in batches, for a file of any length. `note` hears the reader."""
+        told: set[str] = set()
+        for index, samples in enumerate(read_batches(readings, self.read_options(options))):
+            if index == 0:
+                id_column = self.id_column(samples)
+            for text in samples.notes:
+                if text not in told:
+                    told.add(text)
+                    note(f"Note: {text}")
+            yield self._frame(samples, id_column)
+
+    def predict_one(self, reading: Mapping[str, Any]) -> dict[str, Any]:
+        """`predict` for one reading, given as input to value, without the cost of a table."""
+        try:
+            values = [reading[name] for name in self.inputs]
+            ordinary = math.isfinite(sum(values)) and any(values)
+        except (KeyError, TypeError):
+            ordinary = False
+        if ordinary:
+            features = np.array([values], dtype=float)
+            grade, low, high, distance = self._session.run(OUTPUTS, {"features": features})
+            numbers = [*grade.tolist()[0], *low.tolist()[0], *high.tolist()[0]]
+            if max(distance.tolist()[0]) < 1 and math.isfinite(sum(numbers)):
+                return dict(zip(self._grade_columns, numbers, strict=True), status="ok", reason="")
+        frame = self.predict({name: [value] for name, value in reading.items()})
+        return frame.select(*self._grade_columns, "status", "reason").row(0, named=True)
+
+    def grade(self, samples: Samples) -> Grades:
+        prepared = prepare(samples, self.manifest.inputs)
+        features, reason = prepared.features, prepared.faults
+        usable = reason == ""
+        outputs = np.full((len(OUTPUTS), len(samples), len(self.targets)), np.nan)
+        outputs[:, usable] = self.run(features if usable.all() else features[usable])
+        overflowed = usable & ~np.isfinite(outputs).all(axis=(0, 2))
+        outputs[:, overflowed] = np.nan
+        reason[overflowed] = "the inputs are too far from the calibration's to give a number"
+        grade, low, high, distance = outputs
+        outside = (distance >= 1).any(axis=1)
+        doubted = (reason == "") & (prepared.doubts != "")
+        status = np.where(reason != "", 2, outside | doubted)
+        reason[outside] = extrapolation_reasons(
+            self.manifest, features[outside], grade[outside], distance[outside]
+        )
+        reason[doubted] = prepared.doubts[doubted]
+        return Grades(grade, low, high, distance, status, reason, features)
+
+    def run(self, features: Floats) -> Floats:
+        """The graph's outputs for prepared features, as (outputs, rows, targets)."""
+        outputs = np.empty((len(OUTPUTS), len(features), len(self.targets)))
+        for start in range(0, len(features), CHUNK):
+            chunk = np.ascontiguousarray(features[start : start + CHUNK])
+            outputs[:, start : start + CHUNK] = self._session.run(OUTPUTS, {"features": chunk})
+        return outputs
+
+    def read_options(self, options: ReadOptions) -> ReadOptions:
+        """`options`, with what this calibration knows of the columns."""
+        ids = (self.manifest.id_column,) if self.manifest.id_column else ()
+        numbers = (*options.numbers, *self.inputs)
+        return replace(options, text=(*options.text, *ids), numbers=numbers)
+
+    def id_column(self, samples: Samples) -> str | None:
+        known = samples.find(self.manifest.id_column) if self.manifest.id_column else None
+        measured = [c.name for name in self.inputs + self.targets if (c := samples.find(name))]
+        return samples.id_column or (known.name if known else naming_column(samples, measured))
+
+    def _frame(self, samples: Samples, id_column: str | None) -> pl.DataFrame:
+        grades = self.grade(samples)
+        columns = {}
+        for index, name in enumerate(self.targets):
+            for end, values in (("", grades.grade), ("_low", grades.low), ("_high", grades.high)):
+                columns[name + end] = pl.Series(values[:, index], nan_to_null=True)
+        columns["status"] = pl.Series(STATUSES).gather(grades.status)
+        columns["reason"] = pl.Series(grades.reason.tolist(), dtype=pl.String)
+        ids = row_names(samples, id_column)
+        return pl.DataFrame({"id" if ids.name in columns else ids.name: ids, **columns})
+
+    def _table(self, name: str) -> pl.DataFrame | None:
+        if name not in self.parts:
+            return None
+        try:
+            return pl.read_parquet(io.BytesIO(self.parts[name]))
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"The calibration's {name} is damaged: {error}") from error
+
+    def _check_shapes(self) -> None:
+        try:
+            found = self._session.run(OUTPUTS, {"features": np.ones((2, len(self.inputs)))})
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise GraphError("its graph does not take the manifest's inputs") from error
+        if any(output.shape != (2, len(self.targets)) for output in found):
+            raise GraphError("its graph does not give the manifest's targets")

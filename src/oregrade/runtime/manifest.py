@@ -1,0 +1,114 @@
+"""What a calibration file says about itself. A released field keeps its name and meaning."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from oregrade.sensors.lines import Input
+
+FORMAT = 1
+COVERAGE = 0.9
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Statistics(Record):
+    """Errors (predicted minus assay) over measured assays. None marks what is undefined."""
+
+    n: int  # readings
+    samples: int
+    rmse: float
+    mae: float
+    r2: float | None
+    bias: float
+    sep: float | None
+    rpd: float | None
+    rpiq: float | None
+    max_error: float
+    slope: float | None
+    accuracy: float | None
+    coverage: float | None
+    half_widths: tuple[float, float] | None  # of the narrowest and the widest tenth of intervals
+    mean_rmse: float  # of always answering the training mean
+    skill: bool
+
+
+class Contender(Record):
+    """One model's showing on the same held-out folds as every other's."""
+
+    model: str
+    rmse: float
+    mae: float
+    r2: float | None
+    seconds: float  # for one fit
+
+
+class Validation(Record):
+    method: str
+    overall: Statistics
+    streams: dict[str, Statistics] = {}
+    comparison: list[Contender] = []
+
+
+class Term(Record):
+    coefficient: float
+    powers: dict[str, int]  # by input; none for the intercept
+
+
+class AssayCounts(Record):
+    measured: int
+    below_detection: int
+    over_range: int
+    missing: int
+    excluded: int
+
+
+class Target(Record):
+    name: str
+    unit: str | None
+    model: str
+    chosen: dict[str, float | int | str]  # what tuning settled on, or the blend's weights
+    own_line: str | None
+    lowest: float
+    highest: float
+    mean: float
+    floor: float | None  # no grade is given below this
+    ceiling: float | None
+    assays: AssayCounts
+    laboratory_error: float | None
+    influence: dict[str, float]  # the grade's change for one standard deviation of each input
+    equation: list[Term] | None
+    validation: Validation
+
+
+class Settings(Record):
+    """Everything that the user asked for, enough to calibrate again."""
+
+    targets: tuple[str, ...]
+    inputs: tuple[str, ...] = ()
+    group: str | None = None
+    time: str | None = None
+    by: str | None = None
+    model: str = "auto"
+    compare: tuple[str, ...] = ()
+    own_lines: dict[str, str] = {}
+    compton: str | None = None
+    exclude: tuple[str, ...] = ()
+    seed: int = 0
+
+
+class Manifest(Record):
+    format: int = FORMAT
+    kind: Literal["calibration"] = "calibration"
+    written_by: str
+    created: datetime
+    sources: list[str]
+    data_hash: str
+    id_column: str | None
+    inputs: list[Input] = Field(min_length=1)
+    targets: list[Target] = Field(min_length=1)
+    settings: Settings
+    notes: list[str]

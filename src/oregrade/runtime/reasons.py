@@ -1,0 +1,46 @@
+"""Saying why a reading is outside a calibration's domain."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oregrade.runtime.manifest import Manifest
+from oregrade.samples import Floats
+
+UNLIKE = "unlike the calibration's readings"
+
+
+def extrapolation_reasons(
+    manifest: Manifest, features: Floats, grade: Floats, distance: Floats
+) -> NDArray[np.object_]:
+    """Name the grade, or else the input, that is furthest beyond its calibrated range."""
+    reasons = np.full(len(features), f"{UNLIKE}: the inputs do not usually occur together", object)
+    sides = ("below", "above")
+
+    excess = _excess(features, [(spec.lowest, spec.highest) for spec in manifest.inputs])
+    texts = [
+        f"{UNLIKE}: {spec.name} is {side} its range of {spec.lowest:.4g} to {spec.highest:.4g}"
+        for side in sides
+        for spec in manifest.inputs
+    ]
+    beyond = excess.max(axis=1) > 0
+    reasons[beyond] = np.array(texts, dtype=object)[excess[beyond].argmax(axis=1)]
+
+    excess = _excess(grade, [(target.lowest, target.highest) for target in manifest.targets])
+    excess *= np.tile(distance >= 1, 2)
+    texts = [
+        f"{target.name} is {side} the assayed range of {target.lowest:.4g} to {target.highest:.4g}"
+        for side in sides
+        for target in manifest.targets
+    ]
+    beyond_assays = excess.max(axis=1) > 0
+    lead = np.where(beyond, reasons + "; ", "")[beyond_assays]
+    reasons[beyond_assays] = lead + np.array(texts, object)[excess[beyond_assays].argmax(axis=1)]
+    return reasons
+
+
+def _excess(values: Floats, ranges: list[tuple[float, float]]) -> Floats:
+    """How far each value is below its range, then how far above, relative to that end."""
+    lowest, highest = np.array(ranges).T
+    span = np.maximum(highest - lowest, 1e-300)
+    below = (lowest - values) / np.where(lowest > 0, np.minimum(lowest, span), span)
+    return np.hstack([below, (values - highest) / span])
