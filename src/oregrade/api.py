@@ -1,5 +1,6 @@
 """The commands as Python functions. Each imports what it needs only when called."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,8 @@ from oregrade.errors import InputError
 from oregrade.readers import ReadOptions
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from oregrade.calibration.validate import Check
     from oregrade.runtime.calibration import Calibration
     from oregrade.samples import Samples
@@ -99,6 +102,40 @@ def report(result: "Calibration | Check", path: str | Path) -> None:
     from oregrade.reports.page import write_page
 
     write_page(Account.of(result), Path(path))
+
+
+def xrt(
+    low: str | Path,
+    high: str | Path,
+    *,
+    save_curves: str | Path | None = None,
+    pictures: str | Path | None = None,
+    **options: Any,
+) -> "pl.DataFrame":
+    """One row for each rock in two dual-energy X-ray images, or in two folders of them.
+
+    The options are those of `oregrade xrt`: `reference`, `flat` and `dark`, each a pair of low-
+    and high-energy paths, `curves` and `min_area`. Nothing is written unless `save_curves` names
+    a file, or `pictures` a folder for the numbered rocks.
+    """
+    import polars as pl
+
+    from oregrade.files import check_output
+    from oregrade.reports.numbered_rocks import draw_into
+    from oregrade.sensors.xray.survey import Survey
+
+    survey = Survey(low, high, **options)
+    if save_curves:
+        check_output(Path(save_curves), survey.files)
+        survey.curves.save(Path(save_curves))
+    tables = []
+    for measured in survey:
+        tables.append(measured.rocks)
+        if pictures:
+            draw_into(Path(pictures), measured)
+    for note in sorted(survey.notes):
+        warnings.warn(note, stacklevel=2)
+    return pl.concat(tables, rechunk=True)
 
 
 def _names(names: Names) -> tuple[str, ...]:

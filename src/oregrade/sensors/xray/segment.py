@@ -1,0 +1,82 @@
+"""Finding the rocks in a low-energy image."""
+
+import numpy as np
+from scipy import ndimage
+
+from oregrade.samples import Floats, Mask
+from oregrade.sensors.xray import Labels, Singles
+from oregrade.sensors.xray.runs import Runs
+
+EDGE = 0.15  # the attenuation at a rock's outline: about 2 mm of quartz
+NOISE_MARGIN = 1.3  # standard deviations of one pixel, and so about four of a 3 x 3 mean
+OVAL = 0.96  # a shape that fills this much of its own ellipse has no neck
+NECK = 0.7  # a neck is narrower than this share of the rock on either side of it
+SQUARE = np.ones((3, 3), bool)
+
+
+def smooth(image: Singles) -> Singles:
+    """The mean of each 3 x 3 block."""
+    padded = np.pad(image, 1, mode="edge")
+    rows = padded[:-2] + padded[1:-1]
+    rows += padded[2:]
+    means = rows[:, :-2] + rows[:, 1:-1]
+    means += rows[:, 2:]
+    means /= 9
+    return means
+
+
+def segment(sharp: Singles, smoothed: Singles, noise: Floats, min_area: int) -> tuple[Labels, Mask]:
+    """Rocks numbered in reading order from a transmission image, and which were parted.
+
+    The outline is at one attenuation across the belt, unless a column's noise would reach it.
+    """
+    depth = np.maximum(1 - np.exp(-EDGE), NOISE_MARGIN * noise).astype(np.float32)
+    # Smoothing alone would add a ring of belt to a rock with steep sides.
+    labels, count = ndimage.label((smoothed < 1 - depth) & (sharp < 1 - depth / 2), SQUARE)
+    runs = Runs.of(labels, count)
+    parted = []
+    suspects = np.flatnonzero((runs.areas >= 2 * min_area) & (runs.ovality() < OVAL))
+    for index, box in zip(suspects, runs.boxes(suspects), strict=True):
+        whole = labels[box] == index + 1
+        parts = _part(whole)
+        if (extra := int(parts.max()) - 1) > 0:
+            numbers = np.array([0, index + 1, *range(count + 1, count + 1 + extra)])
+            labels[box][whole] = numbers[parts[whole]]
+            parted.extend(numbers[1:] - 1)
+            count += extra
+    if parted:
+        runs = Runs.of(labels, count)
+    kept = np.flatnonzero(runs.areas >= min_area)
+    left, top, _, _ = runs.bounds
+    kept = kept[np.lexsort((left[kept], top[kept]))]
+    numbers = np.zeros(count, np.int32)
+    numbers[kept] = np.arange(1, len(kept) + 1)
+    labels.ravel()[runs.pixels] = np.repeat(numbers[runs.rock], runs.length)
+    return labels, np.isin(kept, parted)
+
+
+def _part(shape: Mask) -> Labels:
+    """Number the bodies that narrow necks join, and give each pixel to the nearest."""
+    # Noise leaves pinholes, which would pass for necks.
+    depth = ndimage.distance_transform_edt(ndimage.binary_fill_holes(np.pad(shape, 1)))[1:-1, 1:-1]
+    bodies = np.zeros(shape.shape, np.int32)
+    count = 0
+    level = depth.max() * NECK
+    # Lower the level as in a flood: a body is a hill that stands alone well below its summit.
+    while level >= 2:
+        hills, found = ndimage.label(depth > level, SQUARE)
+        new = np.zeros(found + 1, bool)
+        new[hills[depth >= level / NECK - 1e-9]] = True
+        new[hills[bodies > 0]] = False
+        for hill in np.flatnonzero(new):
+            count += 1
+            bodies[hills == hill] = count
+        level *= 0.85
+    if count < 2:
+        return shape.astype(np.int32)
+    # A body's core lies deeper in a larger rock, so each reaches out by its own depth.
+    reach = [
+        ndimage.distance_transform_edt(bodies != body) - depth[bodies == body].min()
+        for body in range(1, count + 1)
+    ]
+    return (np.argmin(reach, axis=0) + 1).astype(np.int32)
