@@ -6,6 +6,7 @@ from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, Literal, Self
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -149,7 +150,8 @@ class NameIndex:
         # A bare `Au` is as like `Au (ppm)` as `Au (ppb)`, so it has no key of its unit.
         same_unit: list[tuple[str | None, ...]] = [("unit", plain(quantity), unit)] if unit else []
         exact = [("exact", name), ("plain", plain(name)), ("heading", plain(heading))]
-        return [*exact, *same_unit, ("quantity", plain(quantity))]
+        spaced = plain(quantity).replace("_", "")  # I_Fe and I Fe
+        return [*exact, *same_unit, ("quantity", plain(quantity)), ("spaced", spaced)]
 
     def named(self, name: str) -> list[int]:
         found = (self._positions.get(key) for key in self._keys(name, name))
@@ -167,4 +169,4 @@ class NameIndex:
 
 def plain(name: str) -> str:
     """A name or id with case and spaces taken out, for comparing."""
-    return "".join(name.casefold().split())
+    return "".join(normalize("NFKC", name).casefold().split())

@@ -8,9 +8,9 @@ PPM_PER_UNIT = {"%": 1e4, "ppm": 1.0, "g/t": 1.0, "ppb": 1e-3}
 _SPELLINGS = {
     "%": "% ％ pct percent perc wt% wt.% wt-% %wt wtpct mass% mass-% m% %m/m %w/w w/w% weight% "  # noqa: RUF001
     "gew.-% gew% ma.-% g/100g",
-    "ppm": "ppm ppmw mg/kg mgkg µg/g ug/g",
-    "g/t": "g/t gpt g/tonne g/mt gt-1 克/吨 г/т",  # noqa: RUF001
-    "ppb": "ppb µg/kg ug/kg ng/g mg/t",
+    "ppm": "ppm ppmw mg/kg mgkg μg/g ug/g ugg",
+    "g/t": "g/t gt gpt g/tonne g/mt gt-1 克/吨 г/т",  # noqa: RUF001
+    "ppb": "ppb μg/kg ug/kg ng/g mg/t",
 }
 _CANONICAL = {s.casefold(): unit for unit, names in _SPELLINGS.items() for s in names.split()}
 _OTHER = re.compile(
@@ -20,7 +20,8 @@ _OTHER = re.compile(
 )
 _BRACKETED = re.compile(r"(.*\S)\s*[(\[（]([^()\[\]]+)[)\]）]")  # noqa: RUF001
 _SUFFIXED = re.compile(
-    r"(.*?[^\s_,./-])(?:[\s_,./-]*((?:wt|mass)?[\s._-]?%)|[\s_,./-]+((?:wt[\s_]?)?[^\s_,.-]+))",
+    r"(.*?[^\s_,./-])"
+    r"(?:[\s_,./-]*((?:wt|mass)?[\s._-]?%)|[\s_,./-]+((?:wt[\s_]?|[mu]?g_)?[^\s_,.-]+))",
     re.IGNORECASE,
 )
 

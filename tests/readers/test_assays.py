@@ -88,3 +88,11 @@ def test_read_pair(workbook):
         read_pair(both, both, ReadOptions(sheet="XRF"))
     with pytest.raises(InputError, match="no column 'Tag'"):
         read_pair(both, lab, ReadOptions(id="Tag", sheet="XRF"))
+
+
+def test_a_counter_is_not_paired_unasked():
+    sources = {"Reading No": [1, 2], "I": [5, 6]}, {"Sample": [1, 2], "Fe": [7, 8]}
+    with pytest.raises(InputError, match="--id"):
+        join_assays(*read_pair(*sources, ReadOptions()), ["Fe"])
+    joined = join_assays(*read_pair(*sources, ReadOptions(id="Reading No")), ["Fe"])
+    assert joined.assays["Fe"].values.tolist() == [7, 8]

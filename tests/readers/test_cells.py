@@ -26,6 +26,7 @@ from oregrade.samples import Cell
         ("Fe;Cu\n1,234;5\n", {"decimal": "point"}, 1234),
         ("Fe;Cu\n1.234;5\n", {"decimal": "comma"}, 1234),
         ("Fe;Cu\n1,23,456.5;5\n", {}, 123456.5),
+        ("Fe;Cu\n\uff16\uff11\uff0e\uff15;5\n", {}, 61.5),
         ("Fe;Cu\n\u22121,5E-03;5\n", {}, -0.0015),
         ("Fe;Cu\n1\u00a0234,5;5\n", {}, 1234.5),
     ],
@@ -100,6 +101,12 @@ def test_day_against_month(table):
         table(text + "31/02/2024,3\n").column("when")
 
 
+def test_excel_day_numbers(table):
+    samples = table("Date,Counts\n45352.25,45352\n45353,45353\n")
+    assert samples.column("Date").values.tolist() == [datetime(2024, 3, 1, 6), datetime(2024, 3, 2)]
+    assert samples.column("Counts").kind == "number"
+
+
 def test_zones_become_utc(table):
     utc = [datetime(2024, 3, 1, 10), datetime(2024, 3, 1, 12)]
     text = "when\n2024-03-01T12:00:00+02:00\n2024-03-01 12:00Z\n"
@@ -143,6 +150,7 @@ def test_imports_stay_light(tmp_path):
     script = (
         "import sys, oregrade.cli.inspect; from oregrade.readers import read;"
         "assert not {'numpy', 'polars'} & set(sys.modules); read('a.csv');"
-        "assert not {'pandas', 'pyarrow', 'chardet', 'clevercsv', 'python_calamine'} & set(sys.modules)"
+        "heavy = {'pandas', 'pyarrow', 'chardet', 'clevercsv', 'python_calamine'};"
+        "assert not heavy & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0

@@ -13,7 +13,8 @@ from oregrade.reports.inspection import describe
 from oregrade.reports.tables import write_table
 
 TEXT = (
-    'Job 17\nSample;Time;Fe;;Au;400;410;420\n;;%;Unit;g/t;;;\n"A;1";13.01.2024 10:00;61,5;ppm;<0,01;1;2;3\n'
+    "Job 17\nSample;Time;Fe;;Au;400;410;420\n;;%;Unit;g/t;;;\n"
+    '"A;1";13.01.2024 10:00;61,5;ppm;<0,01;1;2;3\n'
     "Größe;14.01.2024 10:00;1.060,5;%;ND;4,5;5;6\nA3;;n.a.;%;>10;7;8;9\nMean;;1;;1;1;1;1\n"
 )
 PIECES = [b'"', b"\n", b"\r", b";", b",", b"\t", b" ", b"\0", b"\xff", b"<", b"e999", b"-", b"%"]

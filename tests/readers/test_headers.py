@@ -99,6 +99,8 @@ def test_a_late_accent(table):
         ("id,Fe\rA,1\rB,2\r", [1, 2]),
         ('id,Fe\n5" core,1\n6" core,2\n', [1, 2]),
         ("id,Fe,Note\nA,1\nB,2,wet\n", [1, 2]),
+        ("id,Fe\n,-\nA,1\nB,2\n", [1, 2]),
+        ("# Fe,Cu\n1,5\n2,6\n", [1, 2]),
         ("id,Fe\nA,1,\nB,2,\n", [1, 2]),
         ("id,Fe\nA,1\nid,Fe\nB,2\n", [1, 2]),
         ("id,Fe\nSample 1,1\nSample 2,2\n", [1, 2]),
@@ -134,18 +136,20 @@ def test_id_option(table):
 
 
 def test_names_forgive_units(table):
-    samples = table("Fe (%),Cu_ppm,Zn,Au (ppm),Au (ppb),I_S\n1,2,3,4,5,6\n")
+    samples = table("Fe (%),Cu_ppm,Zn,Au (g/t),Au (ppb),I_S\n1,2,3,4,5,6\n")
     for asked, found in {
         "fe": "Fe (%)",
         "Fe (ppm)": "Fe (%)",
         "Cu_pct": "Cu_ppm",
         "Zn (%)": "Zn",
+        "i s": "I_S",
+        "Au_g_t": "Au (g/t)",
         "Au_ppb": "Au (ppb)",
     }.items():
         assert samples.column(asked).name == found
     assert samples.find("I") is None
-    assert [c.name for c in samples.match(["au*", "Zn"])] == ["Au (ppm)", "Au (ppb)", "Zn"]
-    with pytest.raises(InputError, match=r"Au \(ppm\), Au \(ppb\)"):
+    assert [c.name for c in samples.match(["au*", "Zn"])] == ["Au (g/t)", "Au (ppb)", "Zn"]
+    with pytest.raises(InputError, match=r"Au \(g/t\), Au \(ppb\)"):
         samples.find("Au")
 
 

@@ -25,7 +25,7 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [p for p in signature.parameters.values() if p.name != "reading"]
     for name, (kind, metavar, text) in _FLAGS.items():
         option = typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)
-        annotation = Annotated[kind | None, option]  # type: ignore[operator, valid-type]
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
         parameters.append(
             inspect.Parameter(
                 name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation

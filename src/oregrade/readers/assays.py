@@ -10,6 +10,7 @@ import numpy as np
 from oregrade.errors import InputError, listing
 from oregrade.readers import ReadOptions, read
 from oregrade.readers.options import AbsentError
+from oregrade.readers.vocabulary import COUNTER_HEADER, key
 from oregrade.samples import Cell, Column, Indices, Samples, plain
 
 _EXTENSION = re.compile(r"\.([a-z][a-z0-9]{1,3}|0)$")
@@ -54,6 +55,11 @@ def read_pair(readings: Any, assays: Any, options: ReadOptions) -> tuple[Samples
         absences.append(absent)
     for option in absences[0].keys() & absences[1].keys():
         raise InputError(f"{absences[0][option]} {absences[1][option]}")
+    names = [key(samples.id_column or "") for samples in pair]
+    for side, name in enumerate(names):
+        # An instrument's reading 7 is no reason to take the laboratory's sample 7.
+        if options.id is None and names[0] != names[1] and COUNTER_HEADER.fullmatch(name):
+            pair[side] = replace(pair[side], id_column=None)
     return pair[0], pair[1]
 
 
@@ -128,8 +134,8 @@ def _match(reading_ids: list[str], codes: dict[str, int]) -> tuple[dict[str, int
     found = {name: codes[plain(name)] for name in names if plain(name) in codes}
     exact = set(found.values())
     stems: dict[str, list[int]] = {}
-    for key, code in codes.items():
-        stems.setdefault(_EXTENSION.sub("", key), []).append(code)
+    for assayed, code in codes.items():
+        stems.setdefault(_EXTENSION.sub("", assayed), []).append(code)
     # Where the laboratory assayed S12_1 by itself, S12_2 is another sample and no replicate.
     subdivided = {parent[1] for stem in stems if (parent := _REPLICATE.fullmatch(stem))}
 
@@ -141,11 +147,11 @@ def _match(reading_ids: list[str], codes: dict[str, int]) -> tuple[dict[str, int
         if len(own := stems.get(plain(name), [])) == 1 and own[0] not in exact:
             found[name] = own[0]
             by_extension.append(name)
-        elif parent and not own and (key := plain(parent[1])) not in subdivided:
+        elif parent and not own and (whole := plain(parent[1])) not in subdivided:
             # 33-34 is a depth interval, and no replicate of sample 33.
             interval = re.fullmatch(r"[\d.]+\s*[-.]\s*[\d.]+", name)
-            if len(stems.get(key, [])) == 1 and not interval:
-                found[name] = stems[key][0]
+            if len(stems.get(whole, [])) == 1 and not interval:
+                found[name] = stems[whole][0]
                 by_suffix.append(name)
     notes = []
     if by_extension:
@@ -199,7 +205,7 @@ def _carried(assays: Samples, column: Column, of_assay: Indices, of_reading: Ind
         earlier = first.setdefault(int(of_assay[row]), int(row))
         if column.kind == "text" and plain(column.values[row]) != plain(column.values[earlier]):
             raise InputError(
-                f"{assays.place(row)}: sample '{_ids(assays)[row]}' has {column.name} "
+                f"{assays.place(int(row))}: sample '{_ids(assays)[row]}' has {column.name} "
                 f"'{column.values[row]}', but '{column.values[earlier]}' on line "
                 f"{assays.lines[earlier]}. Give different samples different ids."
             )

@@ -18,7 +18,7 @@ _UNITS = {  # to the standard unit and its factor
     "μm": ("nm", 1e3),
     "cm-1": ("cm-1", 1.0),
     "cm^-1": ("cm-1", 1.0),
-    "cm⁻¹": ("cm-1", 1.0),
+    plain("cm⁻¹"): ("cm-1", 1.0),
     "1/cm": ("cm-1", 1.0),
     "kev": ("keV", 1.0),
     "ev": ("keV", 1e-3),

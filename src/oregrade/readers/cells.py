@@ -37,8 +37,10 @@ class Numbers:
 
 
 _GAP = "[ '’\u00a0\u202f\u2009]"  # noqa: RUF001
+_NARROW = list("0123456789.,+-<>")
+_WIDE = [chr(ord(character) + 0xFEE0) for character in _NARROW]  # as Chinese keyboards type them
 _PARTS = (
-    r"^(?<side>[<≤＜]=?|[>≥＞]=?)?\s*(?<sign>[+\-−])?"  # noqa: RUF001
+    r"^(?<side>[<≤]=?|[>≥]=?)?\s*(?<sign>[+\-−])?"  # noqa: RUF001
     rf"(?<digits>[1-9][0-9]{{0,2}}(?:{_GAP}[0-9]{{3}})+(?:[.,][0-9]+)?|[0-9.,]*[0-9][.,]?)"
     r"(?<power>[eE][+-]?[0-9]+)?\s*(?<unit>[^0-9\s].*)?$"
 )
@@ -73,11 +75,12 @@ def parse_numbers(texts: pl.Series) -> Numbers:
 
 def _parse_odd(texts: pl.Series) -> pl.DataFrame:
     """Everything but a plain number with a decimal point."""
-    frame = texts.str.extract_groups(_PARTS).struct.unnest().with_columns(text=texts)
+    narrow = texts.str.replace_many(_WIDE, _NARROW)
+    frame = narrow.str.extract_groups(_PARTS).struct.unnest().with_columns(text=texts)
     suffixes = frame["unit"].drop_nulls().unique().to_list()
     units = {s: UNITS.index(u) for s in suffixes if len(s) < 12 and (u := unit_named(s)) in UNITS}
     worded = texts.filter(frame["digits"].is_null() & ~texts.str.contains(r"[0-9]")).to_list()
-    words = {text: mark for text in worded if (mark := _word_mark(text))}
+    words = {text: code for text in worded if (code := _word_mark(text))}
 
     digits, side = pl.col("digits"), pl.col("side")
     either = digits.str.contains(r"^[1-9][0-9]{0,2}[.,][0-9]{3}$") & pl.col("power").is_null()
@@ -115,7 +118,7 @@ def _parse_odd(texts: pl.Series) -> pl.DataFrame:
     mark = (
         pl.when(read & side.is_null())
         .then(Cell.MEASURED.value)
-        .when(read & side.str.contains("[<≤＜]"))  # noqa: RUF001
+        .when(read & side.str.contains("[<≤]"))
         .then(Cell.BELOW.value)
         .when(read)
         .then(Cell.ABOVE.value)

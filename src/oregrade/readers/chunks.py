@@ -1,7 +1,6 @@
 """A text file as UTF-8, in pieces that end where a row does."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,18 +16,12 @@ def read_chunks(path: Path, encoding: str | None) -> Iterator[bytes]:
     """Lines end in LF or CRLF. Only the last piece may lack the ending."""
     rest, old_mac = b"", None
     for data, last in _utf8(path, encoding):
-        if b"\0" in data:
-            raise InputError(
-                f"{path} is not a text table: it holds binary data, or is damaged. "
-                "Check its extension, or export it as CSV or Excel."
-            )
         if old_mac is None:
             data = data.removeprefix(codecs.BOM_UTF8)
-            old_mac = re.search(rb"\r[^\r\n]", data[:MAX_LINE_BYTES]) if b"\r" in data else False
-            old_mac = bool(old_mac) and data.count(b"\r") > 2 * data.count(b"\n")
+            old_mac = data.count(b"\r", 0, 2**17) > 2 * data.count(b"\n", 0, 2**17)
         data = rest + (data.replace(b"\r", b"\n") if old_mac else data)
         if last:
-            yield data.rstrip(b"\x1a")
+            yield data.rstrip(b"\x1a")  # DOS programs end a file so
             return
         end = _row_end(data)
         if len(data) - end > MAX_LINE_BYTES:
@@ -57,23 +50,33 @@ def _row_end(data: bytes) -> int:
 
 def _utf8(path: Path, encoding: str | None) -> Iterator[tuple[bytes, bool]]:
     decoder = None
+    try:
+        "".encode(encoding or "utf-8")  # refuses names that are not of text encodings
+        for data, last in _pieces(path):
+            # ASCII reads alike in every encoding, so the first other byte decides.
+            if b"\0" in data or not data.isascii():
+                encoding = encoding or encoding_of(data)
+                decoder = decoder or codecs.getincrementaldecoder(encoding)()
+                data = decoder.decode(data, last).encode()
+                if b"\0" in data:
+                    raise InputError(
+                        f"{path} is not a text table: it holds binary data, or is damaged. "
+                        "Check its extension, or export it as CSV or Excel."
+                    )
+            yield data, last
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{path} cannot be read as {encoding} text ({error}). {REMEDY}") from error
+
+
+def _pieces(path: Path) -> Iterator[tuple[bytes, bool]]:
+    """The bytes, and whether they are the last. Ending at a line spares copying them later."""
     with path.open("rb") as file:
-        left = path.stat().st_size
-        while True:
-            # The last piece is never short, so that a footer lies in it whole.
-            last = left < 1.5 * CHUNK_BYTES
-            data = file.read(left if last else CHUNK_BYTES)
-            left -= CHUNK_BYTES
-            try:
-                # ASCII reads alike in every encoding, so the first other byte decides.
-                if decoder is None and (encoding or not data.isascii() or b"\0" in data):
-                    encoding = encoding or encoding_of(data)
-                    "".encode(encoding)  # refuses codecs that are not for text
-                    decoder = codecs.getincrementaldecoder(encoding)()
-                yield (decoder.decode(data, last).encode() if decoder else data), last
-            except (UnicodeError, LookupError) as error:
-                raise InputError(
-                    f"{path} cannot be read as {encoding} text ({error}). {REMEDY}"
-                ) from error
-            if last:
-                return
+        size, start = path.stat().st_size, 0
+        # The last piece is never short, so that a footer lies in it whole.
+        while size - start > 1.5 * CHUNK_BYTES:
+            file.seek(start + CHUNK_BYTES)
+            length = CHUNK_BYTES + len(file.readline(CHUNK_BYTES // 4))
+            file.seek(start)
+            yield file.read(length), False
+            start += length
+        yield file.read(size - start), True

@@ -18,6 +18,7 @@ class Decision:
     month_first: bool = False
     convert_rows: bool = False  # each row states its own unit, and they differ
     has_fill_values: bool = False
+    has_unreadable: bool = False
     problem: str | None = None
 
 
@@ -35,13 +36,14 @@ class Decisions:
 
         self.columns: dict[int, Decision] = {}
         for i in self._roles.names:
-            empty = not survey.counts[i] or not survey.counts[i].total()
-            if table.headers[i].text or not empty or i in self._roles.text:
+            known = i in self._roles.text or i in self._roles.times
+            if table.headers[i].text or known or survey.counts[i].total():
                 self.columns[i] = self._decide(i)
         self.channels = self._decide_channels()
-        self._remark_on_file()
+        self._remark_on_ids()
         remarks = [f"{what}: {listing(where)}." for what, where in self._remarks.items()]
-        self.notes = (*table.notes, *survey.notes, *remarks)
+        comma = ["The decimal mark is a comma."] if self._proven == {"comma"} else []
+        self.notes = (*table.notes, *comma, *survey.notes, *remarks)
 
     def needing_text(self) -> set[int]:
         """The columns that were parsed as numbers too soon, and must be read again."""
@@ -66,7 +68,7 @@ class Decisions:
             number = readable > unreadable and (measures or not counts[Style.PADDED])
         if not number:
             return Decision("text")
-        decision = Decision("number")
+        decision = Decision("number", has_unreadable=unreadable > 0)
         self._decide_decimal(i, decision)
         self._decide_unit(i, decision)
         if counts[Sign.FILL_VALUE]:
@@ -164,9 +166,7 @@ class Decisions:
                 self._remark("Not numbers, so read as missing", i, Sign.UNREADABLE)
         return channels
 
-    def _remark_on_file(self) -> None:
-        if self._proven == {"comma"}:
-            self._survey.notes.append("The decimal mark is a comma.")
+    def _remark_on_ids(self) -> None:
         if self._roles.id is not None and self._survey.counts[self._roles.id][Sign.SUMMARY]:
             self._remark("Kept, but named like a summary row", self._roles.id, Sign.SUMMARY)
 

@@ -19,7 +19,8 @@ def find_delimiter(data: bytes) -> str:
     """The delimiter of UTF-8 text that starts a table."""
     lines = [line.decode() for line in islice(io.BytesIO(data), _SAMPLE_LINES * 5) if line.strip()]
     # Titles come first and mislead, so the sample is taken from the end.
-    sample, size = [], 0
+    sample: list[str] = []
+    size = 0
     for line in reversed(lines):
         if len(sample) >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and len(sample) >= 2):
             break

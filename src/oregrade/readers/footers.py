@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,8 @@ def _without_headers(source: str, block: Block, headers: list[Header]) -> Block:
 
 def _without_footer(block: Block, head: list[list[str]], width: int) -> Block:
     count = len(block.lines)
-    footer, labels, doubtful = [], [], []
+    footer, labels = [], []
+    doubtful: list[str] = []
     for row in range(count - 1, max(count - _MOST_FOOTER_ROWS, 0), -1):
         cells = block.row(row)
         position, label = next(iter(cells.items()))
@@ -93,10 +95,10 @@ def _is_remark(text: str, ids: list[str]) -> bool:
     """Whether a row's only cell is unlike the ids above it, and so no sample without results."""
     words = len(text.split())
     longest = max((len(name.split()) for name in ids), default=1)
-    return words > longest + 1 or bool(re.match(r"[#*=-]|.*:(\s|$)|(?i:end\b)", text))
+    return words > longest + 1 or bool(re.match(r"[#*=`-]|.*:(\s|$)|(?i:end\b)", text))
 
 
-def _left_out(block: Block, rows: list[int], why: str, places: list) -> Block:
+def _left_out(block: Block, rows: list[int], why: str, places: list[Any]) -> Block:
     if not rows:
         return block
     keep = np.ones(len(block.lines), dtype=bool)

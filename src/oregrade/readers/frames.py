@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from oregrade.errors import InputError
-from oregrade.readers.limits import check_columns
+from oregrade.readers.limits import MAX_PARQUET_CELLS, check_columns
 from oregrade.readers.table import HEAD_CELLS, HEAD_ROWS, Block, Header, Table, stripped
 from oregrade.readers.vocabulary import is_id_header
 from oregrade.units import split_unit
@@ -21,7 +21,7 @@ _SOURCE = "the table"
 Columns = dict[int, Any]  # each a polars Series, or a sequence of any Python values
 
 
-def open_parquet(path: Path) -> Table:
+def open_parquet(path: Path, whole: bool) -> Table:
     def collected(query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
         try:
             return query(
@@ -37,7 +37,13 @@ def open_parquet(path: Path) -> Table:
         return dict(enumerate(collected(lambda scan: scan.slice(start, count))))
 
     names = collected(lambda scan: scan.clear()).columns
-    return _table(str(path), names, collected(lambda scan: scan.select(pl.len())).item(), rows)
+    height = collected(lambda scan: scan.select(pl.len())).item()
+    if whole and height * len(names) > MAX_PARQUET_CELLS:
+        raise InputError(
+            f"{path} holds {height * len(names):,} cells, over the limit of "
+            f"{MAX_PARQUET_CELLS:,}. Split it into smaller files."
+        )
+    return _table(str(path), names, height, rows)
 
 
 def open_frame(frame: Any) -> Table:

@@ -136,7 +136,10 @@ class _Grid:
         if self.value[row].any():
             return False
         only_id = self.valued.any() and not self.filled[row, self.valued].any()
-        return is_unit_row(cells, self.valued.tolist()) or (only_id and is_id_header(label))
+        dashes = not label and not self.filled[row, self.left] and not self.word[row].any()
+        return (
+            is_unit_row(cells, self.valued.tolist()) or dashes or (only_id and is_id_header(label))
+        )
 
     def _displaces(self, best: int, row: int, data_rows: int) -> bool:
         covers = self._named(best) == self.valued.sum()
@@ -184,7 +187,8 @@ class _Grid:
     def _is_title(self, row: int) -> bool:
         alone = self.counts[row] == 1 and self.filled[row, self.left] and self.widest > 1
         short = self.counts[row] <= max(2, self.widest // 2)
-        return bool(alone or (short and self._is_remark(self.rows[row]) and not self._has_id(row)))
+        remark = short and self._is_remark(self.rows[row])
+        return bool(alone or (remark and not self._has_id(row) and not self._has_analyte(row)))
 
     @staticmethod
     def _is_remark(cells: list[str]) -> bool:

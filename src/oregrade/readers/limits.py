@@ -10,6 +10,7 @@ MAX_UNPACKED_BYTES = 10**9  # what a zip (.xlsx, .ogc) may hold
 MAX_COLUMNS = 50_000
 MAX_LINE_BYTES = 10**7
 MAX_SHEET_CELLS = 50_000_000
+MAX_PARQUET_CELLS = 250_000_000  # when held whole
 MAX_IMAGE_PIXELS = 200_000_000
 
 

@@ -10,9 +10,10 @@ from oregrade.errors import InputError, listing, suggestion
 from oregrade.readers.axis import Axis, find_axis
 from oregrade.readers.options import AbsentError, ReadOptions
 from oregrade.readers.table import Header, Table
-from oregrade.readers.times import is_time
+from oregrade.readers.times import SERIAL_PATTERN, is_time
 from oregrade.readers.vocabulary import (
     COUNTER_HEADER,
+    DATE_HEADER,
     ID_HEADERS,
     NOT_MEASURED,
     UNIQUE_ID_HEADER,
@@ -51,7 +52,7 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
 
     text = {positions[k] for k in index.picked(options.text)}
     numbers = {positions[k] for k in index.picked(options.numbers)} - text
-    times = {i for i in positions if i not in text | numbers and _holds_times(head[i])}
+    times = {i for i in positions if i not in text | numbers and _holds_times(names[i], head[i])}
     if options.id is None:
         free = {i: h.text for i, h in headers.items() if i not in numbers | times}
         id_position = _guess_id(free, head)
@@ -105,7 +106,9 @@ def _distinct_names(headers: dict[int, Header]) -> tuple[dict[int, str], dict[in
     return names, headings
 
 
-def _holds_times(cells: list[str]) -> bool:
+def _holds_times(name: str, cells: list[str]) -> bool:
+    if DATE_HEADER.fullmatch(key(name)) and all(re.match(SERIAL_PATTERN, cell) for cell in cells):
+        return bool(cells)
     if not any(is_time(cell) for cell in cells[:: max(len(cells) // 8, 1)]):
         return False
     said = [cell for cell in cells if key(cell) not in NOT_MEASURED]

@@ -62,7 +62,7 @@ def _open_table(path: Path, options: ReadOptions, whole: bool) -> Table:
         check_size(path)
     suffix = path.suffix.lower()
     if suffix in (".parquet", ".pq"):
-        return open_parquet(path)
+        return open_parquet(path, whole)
     if suffix in _WORKBOOKS and start.startswith((_ZIP, _OLD_EXCEL)):
         from oregrade.readers.workbook import open_workbook
 

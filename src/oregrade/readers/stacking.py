@@ -31,12 +31,12 @@ def stack_headers(rows: list[list[str]], main: int, valued: list[bool]) -> list[
     rows = [[" ".join(cell.split()) for cell in row] for row in rows]
     units: list[str | None] = [None] * len(valued)
     methods: list[str | None] = [None] * len(valued)
-    tiers = []
+    tiers: list[list[str]] = []
     for index, row in enumerate(rows):
         label = key(next(filter(None, row), ""))
         if index == main and not (tiers and is_unit_row(row, valued)):
             tiers.append(row)
-        elif label in UNIT_LABELS or is_unit_row(row, valued):
+        elif label in UNIT_LABELS | {""} or is_unit_row(row, valued):
             tiers.append(_take_units(row, tiers[-1] if tiers else rows[main], valued, units))
         elif label in METHOD_LABELS or any(METHOD_CODE.fullmatch(cell) for cell in row):
             methods = [cell or None for cell in row]
@@ -98,7 +98,8 @@ def _join(upper: list[str], lower: list[str], units: list[str | None]) -> list[s
             join = True
         else:
             own = upper[i] and spread[i + 1 : i + 2] != [label] and spread[i - 1] != label
-            join = label in needed or bool(own and not ANALYTE.fullmatch(split_unit(name)[0]))
+            unusual = i and not ANALYTE.fullmatch(split_unit(name)[0])
+            join = label in needed or bool(own and unusual)
         label = upper[i] if is_id_header(name) else label
         names.append(f"{label} {name}".strip() if (join or not name) and label != name else name)
     return names

@@ -89,23 +89,27 @@ class Survey:
         self.typed |= block.numbers.keys()
         self.notes += block.notes
         for i in self.roles.names.keys() & block.numbers.keys() - part.cells.keys():
-            self._add_values(block, i, block.numbers[i], np.isfinite(block.numbers[i]), part)
+            finite = np.isfinite(block.numbers[i])
+            self._add_values(block, i, block.numbers[i], finite, part)
+            if not finite.all():
+                self._count(block, i, Sign.UNREADABLE, np.isinf(block.numbers[i]))
         for i, cells in part.cells.items():
-            unreadable = cells.marks == Cell.UNREADABLE
-            readable = ~unreadable & (cells.marks != Cell.BLANK)
+            unreadable = cells.marks == Cell.UNREADABLE.value
+            readable = ~unreadable & (cells.marks != Cell.BLANK.value)
             self._count(block, i, Sign.UNREADABLE, unreadable)
-            for style in np.flatnonzero(np.bincount(cells.styles)[1:]) + 1:
-                self._count(block, i, Style(style), cells.styles == style)
+            for style in map(Style, range(1, cells.styles.max(initial=0) + 1)):
+                self._count(block, i, style, cells.styles == style.value)
             if i in self.roles.names:
                 self._add_values(block, i, cells.values, readable, part)
                 self._count(block, i, Sign.NO_UNIT, np.isfinite(cells.values) & (cells.units == 0))
-                for code in np.flatnonzero(np.bincount(cells.units)[1:]) + 1:
+                for code in range(1, cells.units.max(initial=0) + 1):
                     self._count(block, i, str(UNITS[code]), cells.units == code)
         for i, times in part.times.items():
             self._add_times(block, i, times)
         if self.roles.id is not None:
             ids = block.texts[self.roles.id]
-            words = ids.filter(~ids.str.contains(r"\d")).unique()
+            words = ids.filter(ids.str.slice(-1) > "9").unique()  # most ids end in a digit
+            words = words.filter(~words.str.contains(r"\d")).head(10_000)
             summaries = [word for word in words if SUMMARY.fullmatch(key(word))]
             if summaries:
                 found = ids.is_in(summaries).fill_null(False).to_numpy()
@@ -128,6 +132,8 @@ class Survey:
 
     def _add_times(self, block: Block, i: int, times: Readings) -> None:
         dmy, mdy = ~np.isnat(times.dmy), ~np.isnat(times.mdy)
+        if times.dmy is times.mdy and dmy.all():
+            return
         self._count(block, i, Sign.ONLY_DMY, dmy & ~mdy)
         self._count(block, i, Sign.ONLY_MDY, mdy & ~dmy)
         self._count(block, i, Sign.EITHER_ORDER, dmy & mdy & (times.dmy != times.mdy))

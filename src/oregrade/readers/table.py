@@ -69,7 +69,8 @@ def stripped(columns: dict[int, pl.Series], guarded: bool = False) -> dict[int, 
     if not columns:
         return {}
     stack = pl.concat(columns.values()).str.strip_chars()
-    stack = stack.set(stack == "", None)
+    if (empty := stack.str.len_bytes() == 0).any():
+        stack = stack.set(empty, None)
     stack = unguard(stack) if guarded else stack
     rows = len(stack) // len(columns)
     return {i: stack.slice(k * rows, rows) for k, i in enumerate(columns)}

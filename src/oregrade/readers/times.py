@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,7 +15,9 @@ _DATE = (
     rf"\d\d?[-/ ]{_MONTH}[-/ ](?:\d{{4}}|\d\d)|{_MONTH} \d\d?,? \d{{4}}"
 )
 _CLOCK = r"(T|,? +)\d\d?:\d\d(:\d\d)?([.,]\d{1,9})?( ?[ap]m)?( ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?"
-TIME_PATTERN = rf"(?i)^({_DATE})(?:{_CLOCK})?$"
+TIME_PATTERN = rf"(?i)^({_DATE})(?:{_CLOCK})?$".replace(r"\d", "[0-9]")
+SERIAL_PATTERN = r"^(3[5-9]|4[0-9]|5[0-4])[0-9]{3}([.,][0-9]+)?$"  # Excel's days, 1995 to 2050
+_EXCEL_EPOCH = np.datetime64("1899-12-30")
 _TIME = re.compile(TIME_PATTERN)
 
 
@@ -34,36 +35,44 @@ def is_time(text: str) -> bool:
 
 def parse_times(texts: pl.Series) -> Readings:
     """Parse stripped texts, null where empty. A time with a zone becomes UTC."""
-    both = Readings(*np.full((2, len(texts)), "NaT", "datetime64[us]"))
-    left = texts.to_frame("text").with_row_index().drop_nulls()
-    if left.height and is_time(first := left["text"][0]):
-        # Nearly always one format fits every row, which saves sorting them by shape.
-        left = left.filter(~_fill(both, left, first))
-    left = left.filter(pl.col("text").str.contains(TIME_PATTERN))
-    shape = pl.col("text").str.replace_all(r"\d", "0").str.to_lowercase()
-    for _, alike in left.group_by(shape.str.replace(_MONTH, "jan").alias("shape")):
-        _fill(both, alike, alike["text"][0])
+    first = next(iter(texts.drop_nulls().head(1)), "")
+    # Nearly always one format fits every row, which saves sorting them by shape.
+    if is_time(first):
+        both = _like(texts, first)
+        left = np.isnat(both.dmy) & np.isnat(both.mdy)
+        if np.count_nonzero(left) == texts.null_count():
+            return both
+        both = Readings(both.dmy, both.mdy.copy())
+    else:
+        both = Readings(*np.full((2, len(texts)), "NaT", "datetime64[us]"))
+        left = np.ones(len(texts), dtype=bool)
+    text = pl.col("text")
+    serial = texts.str.contains(SERIAL_PATTERN).fill_null(False)
+    days = texts.filter(serial).str.replace(",", ".").cast(pl.Float64).to_numpy()
+    dates = _EXCEL_EPOCH + np.round(days * 86_400).astype("timedelta64[s]")
+    both.dmy[serial.to_numpy()] = both.mdy[serial.to_numpy()] = dates
+    rest = texts.to_frame("text").with_row_index().filter(left, text.str.contains(TIME_PATTERN))
+    shape = text.str.replace_all(r"\d", "0").str.to_lowercase().str.replace(_MONTH, "jan")
+    for _, alike in rest.group_by(shape.alias("shape")):
+        rows, times = alike["index"].to_numpy(), _like(alike["text"], alike["text"][0])
+        both.dmy[rows], both.mdy[rows] = times.dmy, times.mdy
     return both
 
 
-def _fill(both: Readings, cells: pl.DataFrame, example: str) -> NDArray[np.bool_]:
-    """Parse the cells that are written like `example`, and say which those were."""
-    parsed: dict[str, Any] = {}
-    texts = cells["text"]
-    formats = _formats(example)
-    if ",%." in formats[0]:
+def _like(texts: pl.Series, example: str) -> Readings:
+    """Parse the cells that are written like `example`."""
+    if re.search(r":\d\d,", example):
         texts = texts.str.replace(r"(:\d\d),", "$1.")
-    for form in set(formats):
-        times = texts.str.to_datetime(
-            form.replace(",%.", "%."), strict=False, time_unit="us", cache=False
-        )
-        array = times.dt.replace_time_zone(None).to_numpy(writable=True)
-        # %Y would take the 24 of 01/02/24 for the year 24.
-        array[array < np.datetime64("1800")] = "NaT"
-        parsed[form] = array
-    rows = cells["index"].to_numpy()
-    both.dmy[rows], both.mdy[rows] = parsed[formats[0]], parsed[formats[1]]
-    return ~(np.isnat(parsed[formats[0]]) & np.isnat(parsed[formats[1]]))
+    day_first, month_first = _formats(example)
+    dmy = _parsed(texts, day_first)
+    return Readings(dmy, dmy if month_first == day_first else _parsed(texts, month_first))
+
+
+def _parsed(texts: pl.Series, form: str) -> Times:
+    times = texts.str.to_datetime(form, strict=False, time_unit="us", cache=False)
+    array = times.to_numpy(writable=True)
+    array[array < np.datetime64("1800")] = "NaT"  # %Y takes the 24 of 01/02/24 for the year 24
+    return array
 
 
 def _formats(example: str) -> tuple[str, str]:
@@ -74,7 +83,7 @@ def _formats(example: str) -> tuple[str, str]:
     clock = ""
     if gap:
         clock = gap + ("%I:%M" if half else "%H:%M") + (":%S" if seconds else "")
-        clock += ("," if fraction and fraction[0] == "," else "") + ("%.f" if seconds else "")
+        clock += "%.f" if fraction else ""
         clock += half[:-2] + "%p" if half else ""
         clock += re.sub(r"[Zz]$|[+-].*", "%#z", zone or "")
 

@@ -2,6 +2,11 @@
 
 import re
 
+
+def _words(text: str) -> set[str]:
+    return set(text.split())
+
+
 _SYMBOLS = (
     "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se "
     "Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb "
@@ -11,14 +16,14 @@ ANALYTE = re.compile(rf"T?(?:{_SYMBOLS})(?:\d?O\d?)?T?|LOI|Bal|LE")
 METHOD_CODE = re.compile(r"[A-Z][A-Za-z]{1,3}[-_][A-Z]{2,4}\d{2}\w*")  # such as Au-AA23
 
 # In a cell, in place of a number.
-NOT_MEASURED = set(
-    "na n/a #n/a nan null none missing pending lost nr nss ns is i/s ins lnr snr nsr nm "
+NOT_MEASURED = _words(
+    "na n/a #n/a <na> nan nat null none missing pending lost nr nss ns is i/s ins lnr snr nsr nm "
     "notanalysed notanalyzed notassayed notreceived notreported nosample insufficientsample "
-    "ka nb #nv — – / * 未测 无".split()  # noqa: RUF001
+    "ka nb #nv — – / * 未测 无"  # noqa: RUF001
 ) | {""}
-NOT_DETECTED = set(
+NOT_DETECTED = _words(
     "nd n/d bdl bd bld lod loq dl mdl notdetected belowdetection belowdetectionlimit belowlod "
-    "nn nwg tr trace 未检出".split()
+    "nn nwg tr trace 未检出"
 )
 OVER_RANGE = {"overrange", "overlimit", "over", "adl", "ol"}
 
@@ -51,6 +56,7 @@ ID_HEADERS = tuple(
     )
 )
 UNIQUE_ID_HEADER = re.compile(r"rock|particle|stone|")  # ids only if no two rows share one
+DATE_HEADER = re.compile(r".*(date|datum|timestamp|日期).*|time|时间")
 COUNTER_HEADER = re.compile(rf"(reading|serial|test|scan){_NUMBER}|reading|index|nr|no|#|序号")
 
 _PUNCTUATION = str.maketrans("", "", " \t\u00a0._-:")

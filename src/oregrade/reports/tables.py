@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import polars as pl
+import polars.selectors as cs
 
 from oregrade.errors import InputError
 from oregrade.files import atomic
@@ -29,7 +30,8 @@ def check_table_path(path: Path | None) -> None:
 def write_table(frames: Iterable[pl.DataFrame], path: Path | None) -> None:
     """Write frames of the same columns as one table, or as CSV on standard output if no path."""
     check_table_path(path)
-    frames = (frame.fill_nan(None) for frame in frames)
+    in_utc = cs.datetime(time_zone="*").dt.convert_time_zone("UTC")
+    frames = (frame.fill_nan(None).with_columns(in_utc) for frame in frames)
     if path is None:
         sys.stdout.flush()
         _write_csv(frames, sys.stdout.buffer)
@@ -56,8 +58,6 @@ def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
 
 
 def _csv_cells(column: pl.Series) -> pl.Series:
-    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
-        return column.dt.convert_time_zone("UTC")
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         return guard(column.cast(pl.String)).replace("", None)
     return column
