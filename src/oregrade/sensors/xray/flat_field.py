@@ -91,7 +91,7 @@ def _live(counts: Counts, beam: Floats, spread: Floats, level: Floats) -> Mask:
         working = varies | (level < FULL_SCALE) | (belt > FULL_SCALE - 1)
     if not working.any():
         return working
-    return working & (beam > max(FAINTEST * np.quantile(beam[working], 0.9), 0))
+    return working & (beam > FAINTEST * np.quantile(level[working], 0.9))
 
 
 def _sees_belt(beam: Floats, spread: Floats, share: Floats, live: Mask, rows: int) -> Mask:
@@ -101,7 +101,10 @@ def _sees_belt(beam: Floats, spread: Floats, share: Floats, live: Mask, rows: in
     nearby = np.zeros_like(beam)
     nearby[live] = ndimage.grey_closing(levels, 2 * reach + 1)[2 * reach : -2 * reach]
     uneven = (share < 0.2) | (spread > 2 * np.median(spread[live]))
-    covered = (beam < SHADED * nearby) & uneven
+    stretches, _ = ndimage.label(live & (beam < SHADED * nearby))
+    # A rock's middle may be even, but its flanks are not.
+    shaded = np.bincount(stretches, uneven) > 0.1 * np.bincount(stretches)
+    covered = (stretches > 0) & shaded[stretches]
     return ~covered if (live & ~covered).any() else live
 
 

@@ -14,6 +14,7 @@ from oregrade.sensors.xray.segment import segment, smooth
 
 MIN_AREA = 25  # pixels
 LEAST_SIDE = 16  # pixels
+LEAST_MATCHED = 400  # pixels of whole rocks that two images of one frame cannot fail to share
 MOST_ATTENUATION = 6.0  # where counts at or below the dark level are held
 
 Levels = tuple[Floats, Floats] | tuple[None, None]  # by column, at low and at high energy
@@ -28,7 +29,7 @@ class Frame:
     high: Singles
     cut: Mask  # by rock: some of it is out of view
     touching: Mask  # by rock: it was parted from another
-    offset: Offset
+    offset: Offset | None  # None when only slivers and specks were there to match
     saturated: bool
 
 
@@ -53,7 +54,8 @@ def scan(
     labels, touching = segment(low_field.transmission, low_image, low_field.noise, min_area)
     runs = Runs.of(labels, len(touching))
     offset = find_offset(low_image, high_image, runs)
-    if offset is None:
+    cut = _cut(runs, offset or Offset(), low_field.live, high_field.live, len(low))
+    if offset is None and runs.areas[~cut].sum() >= LEAST_MATCHED:
         raise InputError(
             f"the two images do not show the same rocks within {REACH} pixels of each other. "
             "Check that they are of one frame, and that neither is flipped or inverted."
@@ -63,8 +65,8 @@ def scan(
         labels,
         runs,
         low=_attenuation(low_image.ravel()[runs.pixels]),
-        high=_attenuation(aligned(high_image, offset, runs)),
-        cut=_cut(runs, offset, low_field.live, high_field.live, len(low)),
+        high=_attenuation(aligned(high_image, offset or Offset(), runs)),
+        cut=cut,
         touching=touching,
         offset=offset,
         saturated=low_field.saturated or high_field.saturated,

@@ -43,8 +43,12 @@ def find_pairs(low: Path, high: Path) -> list[Pair]:
         raise InputError(f"Of {low} and {high}, one is a folder. Give two files or two folders.")
     if not low.is_dir():
         return [Pair(low, high)]
-    together = low.samefile(high)
-    lows, highs = _by_frame(low, "low", together), _by_frame(high, "high", together)
+    low_files, high_files = sorted(pictures_in(low)), sorted(pictures_in(high))
+    if low.samefile(high):
+        low_files = [file for file in low_files if ENERGY["low"].search(file.stem)]
+        high_files = [file for file in high_files if ENERGY["high"].search(file.stem)]
+    alike = {file.stem for file in low_files} == {file.stem for file in high_files}
+    lows, highs = _by_frame(low_files, alike), _by_frame(high_files, alike)
     alone = [str((lows | highs)[frame]) for frame in lows.keys() ^ highs.keys()]
     if alone or not lows:
         raise InputError(
@@ -54,16 +58,16 @@ def find_pairs(low: Path, high: Path) -> list[Pair]:
     return [Pair(lows[frame], highs[frame]) for frame in sorted(lows, key=_in_counting_order)]
 
 
-def _by_frame(folder: Path, energy: str, together: bool) -> dict[str, Path]:
+def _by_frame(found: list[Path], whole_names: bool) -> dict[str, Path]:
     files: dict[str, Path] = {}
-    for file in sorted(pictures_in(folder)):
-        if together and not ENERGY[energy].search(file.stem):
-            continue
-        frame = ENERGY["low"].sub("", ENERGY["high"].sub("", file.stem)).casefold()
+    for file in found:
+        frame = file.stem.casefold()
+        if not whole_names:
+            frame = ENERGY["low"].sub("", ENERGY["high"].sub("", frame))
         if files.setdefault(frame, file) != file:
             raise InputError(
-                f"{files[frame]} and {file.name} both stand for one frame's {energy}-energy "
-                "image. Rename one, or move it out of the folder."
+                f"{files[frame]} and {file.name} both stand for one frame. "
+                "Rename one, or move it out of the folder."
             )
     return files
 

@@ -60,23 +60,25 @@ def _part(shape: Mask) -> Labels:
     # Noise leaves pinholes, which would pass for necks.
     depth = ndimage.distance_transform_edt(ndimage.binary_fill_holes(np.pad(shape, 1)))[1:-1, 1:-1]
     bodies = np.zeros(shape.shape, np.int32)
-    count = 0
+    # Lower the level as a flood falls: a body is a hill that stands alone well below its summit.
     level = depth.max() * NECK
-    # Lower the level as in a flood: a body is a hill that stands alone well below its summit.
     while level >= 2:
         hills, found = ndimage.label(depth > level, SQUARE)
-        new = np.zeros(found + 1, bool)
-        new[hills[depth >= level / NECK - 1e-9]] = True
-        new[hills[bodies > 0]] = False
-        for hill in np.flatnonzero(new):
-            count += 1
-            bodies[hills == hill] = count
+        new, old = np.zeros((2, found + 1), bool)
+        new[hills[depth * NECK >= level]] = True
+        old[hills[bodies > 0]] = True
+        new &= ~old
+        _spread(bodies, old[hills])
+        bodies += ((bodies.max() + np.cumsum(new)) * new)[hills]
         level *= 0.85
-    if count < 2:
-        return shape.astype(np.int32)
-    # A body's core lies deeper in a larger rock, so each reaches out by its own depth.
-    reach = [
-        ndimage.distance_transform_edt(bodies != body) - depth[bodies == body].min()
-        for body in range(1, count + 1)
-    ]
-    return (np.argmin(reach, axis=0) + 1).astype(np.int32)
+    _spread(bodies, shape)
+    return bodies
+
+
+def _spread(bodies: Labels, over: Mask) -> None:
+    """Give each pixel of `over` to the nearest body."""
+    if bodies.max() < 2:
+        bodies[over] = 1
+    else:
+        nearest = ndimage.distance_transform_edt(bodies == 0, None, False, return_indices=True)
+        bodies[over] = bodies[tuple(nearest[:, over])]

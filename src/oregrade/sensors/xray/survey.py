@@ -103,7 +103,7 @@ class Survey:
             yield Measured(pair, frame, pl.DataFrame(columns, nan_to_null=True))
             numbered += count
             pixels += len(frame.low)
-            beyond += np.count_nonzero((frame.high > self.curves.high[-1]) & (frame.low < STARVED))
+            beyond += int(np.sum((frame.high > self.curves.high[-1]) & (frame.low < STARVED)))
         if beyond > MOST_BEYOND * pixels and (self._saved or self._reference):
             self.notes.add(
                 f"{beyond / pixels:.0%} of rock pixels are thicker than what the curves were "
@@ -137,6 +137,11 @@ class Survey:
             raise InputError(
                 f"Rocks absorb less in {pair.low} than in {pair.high}, so the two look swapped. "
                 "Give the low-energy image first."
+            )
+        if frame.offset is None:
+            self.notes.add(
+                f"{pair.low} has too little rock to align its two images on. "
+                "Its ratios and band shares may be wrong."
             )
         if frame.saturated:
             self.notes.add(
