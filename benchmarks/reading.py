@@ -58,7 +58,7 @@ def save(frame: pl.DataFrame, path: Path, german: bool = False) -> None:
     )
 
 
-def best_times(*jobs: Callable[[], object], repeats: int = 3) -> list[float]:
+def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
     seconds = np.empty((repeats, len(jobs)))
     for repeat, index in np.ndindex(seconds.shape):
         start = time.perf_counter()
@@ -70,9 +70,14 @@ def best_times(*jobs: Callable[[], object], repeats: int = 3) -> list[float]:
 def compare(name: str, frame: pl.DataFrame, path: Path, german: bool = False) -> None:
     save(frame, path, german)
     told = {"sep": ";", "decimal": ","} if german else {}
-    ours, theirs = best_times(lambda: read(path), lambda: pd.read_csv(path, **told))
+    dates = [name for name in frame.columns if name == "time"]
+    ours, plain, dated = best_times(
+        lambda: read(path),
+        lambda: pd.read_csv(path, **told),
+        lambda: pd.read_csv(path, parse_dates=dates or None, **told),
+    )
     size = path.stat().st_size / 1e6
-    print(f"| {name} | {size:.3g} | {ours:.3g} | {theirs:.3g} | {theirs / ours:.2f} |", flush=True)
+    print(f"| {name} | {size:.3g} | {ours:.2g} | {plain:.2g} | {dated:.2g} |", flush=True)
 
 
 def stream(source: Path, copies: int) -> None:
@@ -89,7 +94,8 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         long = readings(1_000_000)
-        print("| Table | MB | oregrade (s) | pandas (s) | Speed-up |\n|---|---|---|---|---|")
+        print("| Table | MB | oregrade (s) | pandas (s) | pandas, parsing times (s) |")
+        print("|---|---|---|---|---|")
         compare("300 readings", long.head(300), path)
         compare("200 spectra of 2,151 channels", spectra(200), path)
         compare("5,000 spectra of 2,151 channels", spectra(5000), path)

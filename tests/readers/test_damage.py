@@ -68,6 +68,7 @@ def test_damaged_binary(tmp_path_factory, suffix, changes, cut):
         ("id,Fe,Cu\nA,61,5,1,2\nB,60,5,1,3\n", "line 2 has 5 cells"),
         ('id,Fe\nA,1\n"B,2\nC,3\nD,4\n', "line 3 opens a quote"),
         ("id,Fe,Cu\nA,1,2\nid,Cu,Fe\nB,2,1\n", "line 3 starts another table"),
+        ("id,Fe,\nA,1,\nB,2,\n,,\nStandard,Given,Found\nQ,5,6\n", "line 5 starts another table"),
         ("id,400,410,410\nA,1,2,3\n", "both channel 410"),
         ("id,Fe\nA,1\0\0\0", "binary"),
         ("<html><table>", "web page"),

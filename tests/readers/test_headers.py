@@ -5,6 +5,7 @@ import pytest
 
 from oregrade.errors import InputError
 from oregrade.readers import ReadOptions, read
+from oregrade.samples import Cell
 
 
 @pytest.mark.parametrize(
@@ -77,6 +78,11 @@ def test_a_first_sample_without_results_is_no_header(table, cells):
     assert samples.column("id").values.tolist() == ["A", "B", "C"]
 
 
+@pytest.mark.parametrize("text", ["Fe,Cu\nx,y\n1,2\n", "id,Fe,Cu\n,ERR,ERR\nB,1,2\n"])
+def test_nor_is_a_first_reading_without_an_id(table, text):
+    assert table(text).column("Cu").cells.tolist() == [Cell.UNREADABLE, Cell.MEASURED]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
 def test_chinese_headers(table, encoding):
     rows = "".join(f"S{i},{i}.5,未检出\n" for i in range(300))
@@ -100,6 +106,8 @@ def test_a_late_accent(table):
         ('id,Fe\n5" core,1\n6" core,2\n', [1, 2]),
         ("id,Fe,Note\nA,1\nB,2,wet\n", [1, 2]),
         ("id,Fe\n,-\nA,1\nB,2\n", [1, 2]),
+        ('id,Fe,Note\nA,1,"wet\n1,5 m down"\nB,2,x\n', [1, 2]),
+        ("id,Fe\n" + "\n" * 500 + "A,1\nB,2\n", [1, 2]),
         ("# Fe,Cu\n1,5\n2,6\n", [1, 2]),
         ("id,Fe\nA,1,\nB,2,\n", [1, 2]),
         ("id,Fe\nA,1\nid,Fe\nB,2\n", [1, 2]),

@@ -62,10 +62,10 @@ class Decisions:
         measures = i in roles.grades or self._table.headers[i].unit is not None
         if i in roles.text or i in roles.numbers:
             number = i in roles.numbers
-        elif readable == unreadable:
+        elif not readable and not unreadable:
             number = measures
         else:
-            number = readable > unreadable and (measures or not counts[Style.PADDED])
+            number = readable >= unreadable and (measures or not counts[Style.PADDED])
         if not number:
             return Decision("text")
         decision = Decision("number", has_unreadable=unreadable > 0)

@@ -37,6 +37,8 @@ def open_delimited(path: Path, options: ReadOptions) -> Table:
     lines, cells = [], 0
     for line, row in split_rows(source, body, delimiter, skipped + 1):
         check_columns(source, len(row))
+        if rows and not any(row) and not any(rows[-1]):
+            continue  # one empty row says as much as many
         lines.append(line)
         if head_is_full(rows, cells):
             break

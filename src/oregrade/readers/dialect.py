@@ -87,7 +87,8 @@ def _check_quotes(source: str, line: int, row: list[str], delimiter: str) -> Non
     """A quote left open swallows the rows that follow into one cell."""
     number_cell = re.compile(rf"\n.*{re.escape(delimiter)}[<-]?\d")
     for cell in row:
-        if number_cell.search(cell) and (delimiter != " " or cell.endswith("\n")):
+        whole_row = cell.count(delimiter) >= len(row) - 1 and delimiter != " "
+        if number_cell.search(cell) and (whole_row or cell.endswith("\n")):
             raise InputError(
                 f"{source}, line {line} opens a quote that is not closed on that line, and takes "
                 "in the rows below. Close or remove the quote."

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from oregrade.errors import InputError, listing
+from oregrade.readers.cells import parse_grid
 from oregrade.readers.table import Block, Header
 from oregrade.readers.vocabulary import SUMMARY, key
-from oregrade.samples import Mask, plain
+from oregrade.samples import Cell, Mask, plain
 
 _MOST_FOOTER_ROWS = 30
 
@@ -22,6 +23,7 @@ def samples_only(
     held = None
     for block in blocks:
         block = _without_headers(source, block.where(_filled(block)), headers)
+        _check_one_table(source, block)
         if held is not None and not len(block.lines):
             held = replace(held, notes=held.notes + block.notes)
             continue
@@ -57,12 +59,36 @@ def _without_headers(source: str, block: Block, headers: list[Header]) -> Block:
         if sum(cell in names for cell in cells.values()) < max(len(cells) / 2, min(2, len(names))):
             continue
         if any(cell != plain(headers[i].text) for i, cell in cells.items()):
-            raise InputError(
-                f"{source}, line {block.lines[row]} starts another table, with different "
-                "columns. Keep one table in a file or sheet."
-            )
+            raise _another_table(source, block.lines[row])
         repeats.append(row)
     return _left_out(block, repeats, "repeating the header", block.lines[repeats].tolist())
+
+
+def _check_one_table(source: str, block: Block) -> None:
+    """After an empty row, a row of different words above numbers heads another table."""
+    for row in (np.flatnonzero(np.diff(block.lines[:-1]) > 1) + 1)[-20:].tolist():
+        cells = block.row(row)
+        digits = any(re.match(r"[<>-]?\d", cell) for cell in cells.values())
+        if digits or len(set(cells.values())) < max(len(cells), 2):
+            continue
+        before, own, after = (
+            parse_grid([[near.get(i, "") for i in cells]]).marks[0]
+            for near in (block.row(row - 1), cells, block.row(row + 1))
+        )
+        numbers = (before == Cell.MEASURED) & (after == Cell.MEASURED)
+        if (
+            (own == Cell.UNREADABLE).all()
+            and numbers.any()
+            and not re.search(r"\d", next(iter(cells.values())))
+        ):
+            raise _another_table(source, block.lines[row])
+
+
+def _another_table(source: str, line: int) -> InputError:
+    return InputError(
+        f"{source}, line {line} starts another table, with different columns. "
+        "Keep one table in a file or sheet."
+    )
 
 
 def _without_footer(block: Block, head: list[list[str]], width: int) -> Block:

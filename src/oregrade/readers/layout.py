@@ -12,6 +12,7 @@ from oregrade.readers.table import Header
 from oregrade.readers.times import is_time
 from oregrade.readers.vocabulary import (
     ANALYTE,
+    FAULT,
     LIMIT_LABEL,
     METHOD_LABELS,
     UNIT_LABELS,
@@ -88,6 +89,8 @@ class _Grid:
                 self.word[r, c], self.value[r, c] = False, True
             elif ANALYTE.fullmatch(self.rows[r][c]):  # Na and Nd are not n.a. and n.d.
                 self.word[r, c], self.value[r, c] = True, False
+            elif FAULT.fullmatch(key(self.rows[r][c])):
+                self.word[r, c] = False
         self.counts = self.filled.sum(axis=1)
         self.left = int(self.filled.any(axis=0).argmax())
         has_value = self.value.any(axis=1)
@@ -143,7 +146,9 @@ class _Grid:
 
     def _displaces(self, best: int, row: int, data_rows: int) -> bool:
         covers = self._named(best) == self.valued.sum()
-        if covers and data_rows and self._has_id(best):
+        if data_rows and self._has_id(best) and (covers or data_rows > 2) and not self._has_id(row):
+            return False
+        if data_rows and self._has_analyte(best) and not self._is_remark(self.rows[best]):
             return False
         if self._is_remark(self.rows[best]) and not data_rows and not self._has_id(best):
             return True
@@ -155,7 +160,9 @@ class _Grid:
             return True
         if self._adjacent(best, row):
             labels = self.filled[best] & ~self.valued
-            return not covers or not (self.filled[row, labels].any() or self.value[row].any())
+            if self.filled[row, labels].any():
+                return not covers and (self._has_id(row) or not self._has_id(best))
+            return not covers or bool(labels.any() and not self.value[row].any())
         before = self.counts[best:row].max()
         if not self._adjacent(row - 1, row) and data_rows < len(self.rows) - row - 1:
             same = self.rows[row] == self.rows[best]
@@ -177,11 +184,13 @@ class _Grid:
                 return False
         if self._has_id(row):
             return True
-        if labels and row + 1 < len(self.rows):
+        steps = np.sign(np.diff(self.numbers[row][~np.isnan(self.numbers[row])]))
+        # A few numbers may rise by chance, in a row that is labelled like the next.
+        by_chance = len(steps) < 8 and not self.word[row, self.valued].any()
+        if by_chance and labels and row + 1 < len(self.rows):
             own, below = (_shape(self.rows[r][labels[0]]) for r in (row, row + 1))
             if own == below:
                 return False
-        steps = np.sign(np.diff(self.numbers[row][~np.isnan(self.numbers[row])]))
         return len(steps) >= 2 and abs(steps.sum()) >= 0.9 * len(steps)
 
     def _is_title(self, row: int) -> bool:

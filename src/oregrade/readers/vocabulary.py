@@ -25,6 +25,7 @@ NOT_DETECTED = _words(
     "nd n/d bdl bd bld lod loq dl mdl notdetected belowdetection belowdetectionlimit belowlod "
     "nn nwg tr trace 未检出"
 )
+FAULT = re.compile(r"err|bad(input)?|fail(ed)?|fault|invalid|timeout|nodata|inf|#.+[!?]")
 OVER_RANGE = {"overrange", "overlimit", "over", "adl", "ol"}
 
 # At the start of a row between the header and the data.

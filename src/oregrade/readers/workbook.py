@@ -103,17 +103,23 @@ def _open_sheet(path: Path, book: CalamineWorkbook, name: str) -> tuple[Table, L
     rows = sheet.to_python(preserve_errors=True, empty_as_none=True)
 
     texts: list[list[str]] = []
-    for row in rows:
+    lines = []
+    for line, row in enumerate(rows, first_line):
         if head_is_full(texts, len(texts) * len(row)):
             break
-        texts.append([cell_text(cell) for cell in _without_errors(row)])
-    layout = find_layout(source, texts, list(range(first_line, first_line + len(texts))))
+        cells = [cell_text(cell) for cell in _without_errors(row)]
+        if any(cells) or not texts or any(texts[-1]):  # one empty row says as much as many
+            texts.append(cells)
+            lines.append(line)
+    layout = find_layout(source, texts, lines)
     head = [row for row in texts[layout.start :] if any(row)]
+    start = lines[layout.start - 1] + 1
 
     def blocks(verbatim: Set[int]) -> Iterator[Block]:
-        columns = dict(enumerate(map(_without_errors, zip(*rows[layout.start :], strict=True))))
-        lines = np.arange(layout.start, len(rows)) + first_line
-        whole = [mixed_block(lines, columns, verbatim)] if columns else []
+        body = rows[start - first_line :]
+        columns = dict(enumerate(map(_without_errors, zip(*body, strict=True))))
+        numbered = np.arange(len(body)) + start
+        whole = [mixed_block(numbered, columns, verbatim)] if columns else []
         return samples_only(source, iter(whole), layout.headers, head)
 
     return Table(source, layout.headers, head, blocks, layout.notes), layout
