@@ -18,6 +18,7 @@ ROCKS = (60, 50, 25), (200, 70, 20)
         (lambda low, high: (low, low), "same image"),
         (lambda low, high: (low, np.roll(high, 70, axis=1)), "not show the same rocks"),
         (lambda low, high: (low, 65535 - high), "not show the same rocks"),
+        (lambda low, high: (low * (low < 30_000), high * (low < 30_000)), "background is black"),
         (lambda low, high: (low, high * 0), "blank"),
         (lambda low, high: (low * 0 + 65535, high), "saturated"),
         (lambda low, high: (low[:20], high[:20]), "No rocks"),

@@ -96,6 +96,11 @@ def test_touching_rocks_are_parted_at_the_neck(discs):
     np.testing.assert_allclose(frame.runs.areas, np.pi * np.array([30, 25, 14]) ** 2, rtol=0.04)
 
 
+def test_a_ring_of_touching_rocks_is_parted(discs):
+    frame = scan(*discs(*((x, y, 20) for x in (100, 139) for y in (40, 79))))
+    np.testing.assert_allclose(frame.runs.areas, [np.pi * 20**2] * 4, rtol=0.03)
+
+
 def test_a_rock_longer_than_the_frame_is_not_taken_for_belt():
     rng = np.random.default_rng(1)
     paths = lay_rocks(rng, (400, 800), 0.3, (70, 110))[0][:, 150:214]

@@ -49,6 +49,11 @@ def scan(
             "an image is blank, saturated or no brighter than the dark image. "
             "Check the exposure, and any flat and dark images."
         )
+    if np.mean(np.minimum(low[0], low[-1])[low_field.live] == 0) > 0.5:
+        raise InputError(
+            "the background is black, as in a masked or inverted image. "
+            "Give the detector's counts, in which the empty belt is bright."
+        )
     # One pixel's noise is larger than the contrast between minerals.
     low_image, high_image = smooth(low_field.transmission), smooth(high_field.transmission)
     labels, touching = segment(low_field.transmission, low_image, low_field.noise, min_area)

@@ -11,6 +11,7 @@ EDGE = 0.15  # the attenuation at a rock's outline: about 2 mm of quartz
 NOISE_MARGIN = 1.3  # standard deviations of one pixel, and so about four of a 3 x 3 mean
 OVAL = 0.96  # a shape that fills this much of its own ellipse has no neck
 NECK = 0.7  # a neck is narrower than this share of the rock on either side of it
+PINHOLE = 9  # pixels: noise leaves holes this small, which would pass for necks
 SQUARE = np.ones((3, 3), bool)
 
 
@@ -57,8 +58,9 @@ def segment(sharp: Singles, smoothed: Singles, noise: Floats, min_area: int) -> 
 
 def _part(shape: Mask) -> Labels:
     """Number the bodies that narrow necks join, and give each pixel to the nearest."""
-    # Noise leaves pinholes, which would pass for necks.
-    depth = ndimage.distance_transform_edt(ndimage.binary_fill_holes(np.pad(shape, 1)))[1:-1, 1:-1]
+    gaps, _ = ndimage.label(~np.pad(shape, 1))
+    solid = (gaps == 0) | (np.bincount(gaps.ravel()) <= PINHOLE)[gaps]
+    depth = ndimage.distance_transform_edt(solid)[1:-1, 1:-1]
     bodies = np.zeros(shape.shape, np.int32)
     # Lower the level as a flood falls: a body is a hill that stands alone well below its summit.
     level = depth.max() * NECK
