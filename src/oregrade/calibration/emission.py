@@ -24,6 +24,7 @@ DOPPLER = 0.012  # a Compton peak's own standard deviation, as a share of its en
 SUBSHELLS = {"L1": 0.15, "L2": 0.5, "M3": 0.1, "M4": 0.6}  # vacancies, against the main subshell
 SILICON_KA, SILICON_EDGE = 1.74, 1.84
 TAIL = Peak(energy=-0.25, share=0.005, broadening=0.15)  # from charge that the detector loses
+SHOULDER = Peak(energy=-0.11, share=0.003, broadening=0.04)  # K beta's satellites
 FAINTEST = 0.01
 
 
@@ -115,6 +116,8 @@ def _series(name: str) -> Candidate | None:
     peaks.sort(key=lambda pair: (pair[1], -pair[0].share))
     energy = peaks[0][0].energy
     peaks.append((TAIL._replace(energy=energy + TAIL.energy), 2.0))
+    if beta := table.get("Kb1"):
+        peaks.append((SHOULDER._replace(energy=beta[0] + SHOULDER.energy), 2.0))
     if energy > SILICON_EDGE:
         peaks.append((Peak(energy - SILICON_KA, _escape_share(energy)), 0.5))
     shapes, doubts = zip(*peaks, strict=True)

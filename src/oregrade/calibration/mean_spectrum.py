@@ -18,6 +18,7 @@ FEWEST_CHANNELS = 50
 BIN = 0.02  # keV; narrower channels are summed, which loses nothing and saves time
 SILICON_GROWTH = FWHM_PER_SIGMA**2 * 0.115 * 3.64e-3  # from its Fano factor and keV per charge
 SMOOTHING = 0.03  # keV
+WIDEST = 2.0  # keV; a wider hump is the continuum
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,11 @@ class MeanSpectrum:
 
     def rough_detector(self) -> Detector:
         """A silicon detector as wide as the narrower of the prominent peaks, which are single."""
-        places, peaks = find_peaks(self.smoothed(), prominence=0, width=0)
+        level = self.smoothed()
+        places, peaks = find_peaks(level, prominence=0, width=(0, WIDEST / self.step))
         prominence = peaks["prominences"]
         clear = prominence > 0.1 * prominence.max(initial=0)
+        clear &= prominence**2 > 25 * self.count * level[places]
         if not clear.any():
             return Detector(noise=0.08, growth=SILICON_GROWTH)
         squares = (peaks["widths"][clear] * self.step) ** 2 - (FWHM_PER_SIGMA * SMOOTHING) ** 2
