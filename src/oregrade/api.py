@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oregrade import readers
-from oregrade.errors import InputError
 from oregrade.readers import ReadOptions
 
 if TYPE_CHECKING:
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
 
     from oregrade.calibration.validate import Check
     from oregrade.runtime.calibration import Calibration
+    from oregrade.runtime.rule import Rule
     from oregrade.samples import Samples
 
 Names = str | Sequence[str]
@@ -42,6 +42,12 @@ def calibrate(
     own_lines: Mapping[str, str] | None = None,
     compton: str | None = None,
     exclude: Names = (),
+    classes: str | Mapping[str, str] | None = None,
+    ranges: Names = (),
+    preprocess: str | None = None,
+    phase: int | None = None,
+    folds: int | None = None,
+    repeats: int = 1,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
     **read_options: Any,
@@ -52,12 +58,11 @@ def calibrate(
     """
     from oregrade.calibration import calibrate as calibrating
     from oregrade.calibration.campaign import Campaign
+    from oregrade.runtime.classes import Classes
     from oregrade.runtime.manifest import Settings
 
-    if not target:
-        raise InputError("Name at least one target: the column of assays to predict.")
-    if seed < 0:
-        raise InputError(f"The seed is {seed}, but must not be negative.")
+    if isinstance(classes, str):
+        classes = dict.fromkeys(_names(target), classes)
     settings = Settings(
         targets=_names(target),
         inputs=_names(inputs),
@@ -69,21 +74,30 @@ def calibrate(
         own_lines=dict(own_lines or {}),
         compton=compton,
         exclude=_names(exclude),
+        classes={name: Classes.parse(text) for name, text in (classes or {}).items()},
+        axis_unit=read_options.get("axis_unit"),
+        ranges=_names(ranges),
+        preprocess=preprocess,
+        phase=phase,
+        folds=folds,
+        repeats=repeats,
         seed=seed,
     )
     campaign = Campaign.read(readings, assays, settings, ReadOptions(**read_options))
     return calibrating.calibrate(campaign, progress)
 
 
-def load(path: str | Path) -> "Calibration":
-    """Open an `.ogc` file."""
+def load(path: str | Path) -> "Calibration | Rule":
+    """Open an `.ogc` file: a calibration or a sorting rule."""
+    from oregrade.runtime.archive import is_rule
     from oregrade.runtime.calibration import Calibration
+    from oregrade.runtime.rule import Rule
 
-    return Calibration.load(path)
+    return Rule.load(path) if is_rule(Path(path)) else Calibration.load(path)
 
 
 def validate(
-    calibration: "Calibration",
+    calibration: "Calibration | Rule",
     readings: Any,
     *,
     assays: Any = None,
@@ -92,16 +106,74 @@ def validate(
 ) -> "Check":
     """Compare a calibration's grades with the assays of new samples."""
     from oregrade.calibration import validate as validating
+    from oregrade.runtime.rule import Rule
 
+    if isinstance(calibration, Rule):
+        raise InputError(
+            "This is a sorting rule, and validate checks a calibration's grades. Use predict to "
+            "apply a rule to new rocks, or run sort on them for a new verdict."
+        )
     return validating.validate(calibration, readings, assays, ReadOptions(**read_options), by)
 
 
-def report(result: "Calibration | Check", path: str | Path) -> None:
-    """Write the HTML report of what `calibrate` or `validate` returned."""
+def report(result: "Calibration | Check | Rule", path: str | Path) -> None:
+    """Write the HTML report of what `calibrate`, `validate` or `sort` returned.
+
+    For a sorting rule, a name that ends in .xlsx gives its workbook.
+    """
     from oregrade.reports.account import Account
     from oregrade.reports.page import write_page
+    from oregrade.runtime.rule import Rule
 
+    if isinstance(result, Rule):
+        from oregrade.reports.sorting import write_report
+
+        return write_report(result, Path(path))
     write_page(Account.of(result), Path(path))
+
+
+def sort(
+    rocks: Any,
+    *,
+    grade: str | None = None,
+    cutoff: float | None = None,
+    label: str | None = None,
+    mass: str | None = None,
+    assays: Any = None,
+    inputs: Names = (),
+    categories: Names = (),
+    sensors: Mapping[str, Names] | None = None,
+    group: str | None = None,
+    economics: str | Path | Mapping[str, Any] | None = None,
+    model: str = "auto",
+    studies: bool = True,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> "Rule":
+    """Find the sorting rule that pays best, or value a rule again on other terms.
+
+    The arguments are those of `oregrade sort`; the verdict is the rule's `manifest.outcome`.
+    `rocks` is a table, or else a rule or its path. `economics` is a TOML file or a mapping of its
+    keys. Keys such as `value` and `process_cost` may also be given among the reading `options`.
+    `studies` runs the published methods too, for the report.
+    """
+    from oregrade.runtime.rule_manifest import RuleSettings
+    from oregrade.sorting.request import answer
+
+    settings = RuleSettings(
+        grade=grade,
+        cutoff=cutoff,
+        label=label,
+        mass=mass,
+        inputs=_names(inputs),
+        categories=_names(categories),
+        sensors={name: _names(globs) for name, globs in (sensors or {}).items()},
+        group=group,
+        model=model,
+        seed=seed,
+    )
+    return answer(rocks, assays, settings, economics, options, studies, progress)
 
 
 def xrt(

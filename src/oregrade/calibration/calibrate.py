@@ -15,162 +15,191 @@ from threadpoolctl import threadpool_limits
 
 from oregrade.calibration.campaign import Campaign
 from oregrade.calibration.cross_validation import cross_validate
-from oregrade.calibration.describe import describe_inputs, describe_target
-from oregrade.calibration.domain import Box
 from oregrade.calibration.grader import Grader, check_agreement, compile_graph
-from oregrade.calibration.inputs import choose_inputs
-from oregrade.calibration.lineup import check_model_names, layout_for, lineup
-from oregrade.calibration.recipes import Layout
+from oregrade.calibration.line_sensing import LineSensing
+from oregrade.calibration.lineup import check_settings, for_target, lineup
+from oregrade.calibration.sensing import Sensing
+from oregrade.calibration.spectral_sensing import SpectralSensing
 from oregrade.calibration.splits import Splits, outer_splits, tuning_groups
+from oregrade.calibration.statistics import summarise
 from oregrade.calibration.task import Readings, Task
 from oregrade.errors import InputError, listing
-from oregrade.models.fitting import fit_clone
+from oregrade.models.fitting import fit_clone, summary_of
 from oregrade.runtime import archive
 from oregrade.runtime.calibration import Calibration
-from oregrade.runtime.manifest import Manifest, Target
-from oregrade.samples import Cell, Column
-from oregrade.sensors.lines import Lines
+from oregrade.runtime.manifest import Manifest, Target, Term
+from oregrade.samples import Cell, Floats
 
 Progress = Callable[[int, int], None]  # fits done, and fits in all
 
 MOST_ROWS = 1_000_000
-PROBE_ROWS = 100
+PROBE_ROWS = 40
 THREADED_ROWS = 1000  # under this, a second BLAS thread costs more than it gives
+_OUTPUT_ENDINGS = ("", "_low", "_high", "_class", "_class_uncertain")
 
 
 @dataclass(frozen=True)
 class Plan:
     task: Task
-    layout: Layout
     estimators: dict[str, Any]
     splits: Splits
-    laboratory_error: float | None
+
+    @property
+    def fits(self) -> int:
+        return len(self.estimators) * sum(map(len, self.splits.rounds)) + 1
 
 
 def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibration:
     """Everything that can be refused is refused before the first fit."""
-    settings = campaign.settings
-    check_model_names(settings)
+    check_settings(campaign.settings)
     if len(campaign.samples) > MOST_ROWS:
         raise InputError(f"{campaign.samples.source} is over the limit of {MOST_ROWS:,} rows.")
-    columns, input_notes = choose_inputs(
-        campaign.samples, settings.inputs, campaign.reserved, campaign.assays_apart
-    )
-    names = [column.name for column in columns]
-    values = np.array([column.values for column in columns]).T
-    layouts = {target: layout_for(target, names, values, settings) for target in settings.targets}
-    own_lines = {layout.own for layout in layouts.values() if layout.own is not None}
-    readings, reading_notes = _usable_readings(campaign, columns, own_lines)
-    plans = _plans(campaign, readings, layouts)
-
-    total = sum(len(plan.estimators) * len(plan.splits.folds) + 1 for plan in plans)
-    done = count(1)
+    sensing = _sensing(campaign)
+    readings = _readings(campaign, sensing)
+    plans = _plans(campaign, readings)
+    done, total = count(1), sum(plan.fits for plan in plans)
 
     def advance() -> None:
         if progress:
             progress(next(done), total)
 
     with threadpool_limits(1 if len(readings.ids) < THREADED_ROWS else None):
-        graders, targets, tables = zip(*(_fit(plan, names, advance) for plan in plans), strict=True)
+        fits = [_fit(plan, campaign, advance) for plan in plans]
+    graders, targets, tables = zip(*fits, strict=True)
+    graph, views = compile_graph(graders, len(sensing.names))
 
-    features = readings.features[readings.usable]
-    notes = [*campaign.notes, *input_notes, *reading_notes]
+    held_out = pl.concat(tables)
+    fitted, places = np.unique(held_out["row"], return_inverse=True)
+    features = sensing.features[fitted]
+    notes = [*campaign.notes, *sensing.notes, *_unusable_notes(readings)]
     manifest = Manifest(
         written_by=f"oregrade {version('oregrade')}",
         created=datetime.now(UTC).replace(microsecond=0),
         sources=campaign.sources,
         data_hash=_data_hash(features, plans),
-        id_column=campaign.id_column(names),
-        inputs=describe_inputs(readings, targets),
+        id_column=campaign.id_column(sensing.names),
         targets=list(targets),
-        settings=settings,
+        settings=campaign.settings,
         notes=notes + [note for plan in plans for note in plan.task.notes],
+        **sensing.manifest_fields(targets, views),
     )
-    held_out = pl.concat(tables)
-    fitted, places = np.unique(held_out["row"], return_inverse=True)
     parts = {
-        archive.GRAPH: compile_graph(graders, len(names)),
-        archive.READINGS: _parquet(pl.DataFrame(readings.features[fitted], names, orient="row")),
+        archive.GRAPH: graph,
+        archive.READINGS: _parquet(pl.DataFrame(features, sensing.names, orient="row")),
         archive.HELD_OUT: _parquet(held_out.with_columns(row=places)),
     }
     calibration = Calibration(manifest, parts)
     # Halfway between readings as well, where a kernel has not been told the answer.
-    probe = features[:: len(features) // PROBE_ROWS + 1]
+    probe = _spread_out(features)
     probe = np.vstack([probe, (probe + probe[::-1]) / 2])
     check_agreement(graders, probe, calibration.run(probe))
     return calibration
 
 
-def _usable_readings(
-    campaign: Campaign, columns: list[Column], own_lines: set[int]
-) -> tuple[Readings, list[str]]:
-    lines = Lines.of(columns)
-    open_gaps = lines.cells == Cell.ABOVE
-    for index in own_lines:
-        # A usual value in place of the own line would give a usual grade, whatever the ore.
-        if not lines.blank_is_low(index):
-            open_gaps[:, index] |= lines.cells[:, index] == Cell.BLANK
-    faults = lines.faults(open_gaps)
-    usable = faults == ""
-    ids = campaign.ids([column.name for column in columns])
+def _sensing(campaign: Campaign) -> Sensing:
+    settings, spectra = campaign.settings, campaign.samples.spectra
+    if spectra is not None and not settings.inputs and spectra.unit != "keV":
+        return SpectralSensing(campaign)
+    if settings.ranges or settings.preprocess:
+        raise InputError(
+            "--range and --preprocess are for reflectance and infrared spectra, but the inputs "
+            f"from {campaign.samples.source} are lines or other columns."
+        )
+    return LineSensing(campaign, from_spectra=spectra is not None and not settings.inputs)
+
+
+def _readings(campaign: Campaign, sensing: Sensing) -> Readings:
+    ids = campaign.ids(sensing.names)
     assayed = np.any([c.cells != Cell.BLANK for c in campaign.assays.values()], axis=0)
-    readings = Readings(
+    return Readings(
         source=campaign.samples.source,
-        lines=lines,
-        features=lines.filled(*lines.usual_fills(np.flatnonzero(usable))),
-        usable=usable,
+        sensing=sensing,
         ids=ids,
         groups=campaign.groups(ids),
         streams=campaign.streams(),
-        order=campaign.order(usable & assayed),
+        order=campaign.order(assayed & (sensing.faults == "")),
         timed=campaign.settings.time is not None,
     )
-    notes = []
-    if unusable := [f"{ids[row]} ({faults[row]})" for row in np.flatnonzero(~usable).tolist()]:
-        notes.append(f"{len(unusable)} unusable readings were left out: {listing(unusable, 20)}.")
-    if gapped := [columns[k].name for k in np.flatnonzero(lines.cells[usable].any(axis=0))]:
-        notes.append(f"Blank or below-detection cells were filled in: {listing(gapped, 20)}.")
-    return readings, notes
 
 
-def _plans(campaign: Campaign, readings: Readings, layouts: dict[str, Layout]) -> list[Plan]:
+def _unusable_notes(readings: Readings) -> list[str]:
+    faults = readings.sensing.faults
+    unusable = [f"{readings.ids[k]} ({faults[k]})" for k in np.flatnonzero(faults != "").tolist()]
+    return [f"Unusable readings left out ({len(unusable)}): {listing(unusable, 20)}."] * bool(
+        unusable
+    )
+
+
+def _plans(campaign: Campaign, readings: Readings) -> list[Plan]:
     settings = campaign.settings
-    excluded = campaign.exclusions(readings.ids)
-    plans = {}
-    for name, layout in layouts.items():
-        task = Task.of(campaign.assays[name], readings, excluded[name])
-        estimators = lineup(task.name, layout, task.samples, settings)
-        splits = outer_splits(task, settings.seed)
-        plans[task.name] = Plan(
-            task, layout, estimators, splits, campaign.laboratory_errors.get(name)
-        )
-    columns = [name + end for name in plans for end in ("", "_low", "_high")] + ["status", "reason"]
-    if len(set(columns)) < len(columns):
+    columns = [name + end for name in campaign.assays for end in _OUTPUT_ENDINGS]
+    if len({*columns, "status", "reason"}) < len(columns) + 2:
         raise InputError(
-            f"The targets {listing(plans)} would give two output columns of one name. Rename one."
+            f"The targets {listing(campaign.assays)} would give two output columns of one name. "
+            "Rename one."
         )
-    return list(plans.values())
+    excluded = campaign.exclusions(readings.ids)
+    plans = []
+    for name, assays in campaign.assays.items():
+        task = Task.of(assays, readings, excluded[name])
+        estimators = lineup(name, readings.sensing.layout(name), task.samples, settings)
+        plans.append(Plan(task, estimators, outer_splits(task, settings)))
+    return plans
 
 
 def _fit(
-    plan: Plan, inputs: list[str], advance: Callable[[], None]
+    plan: Plan, campaign: Campaign, advance: Callable[[], None]
 ) -> tuple[Grader, Target, pl.DataFrame]:
-    task = plan.task
-    outcome = cross_validate(task, plan.estimators, plan.splits, plan.layout.seed, advance)
-    X, estimator = task.X, next(iter(plan.estimators.values()))
+    task, settings, sensing = plan.task, campaign.settings, plan.task.readings.sensing
+    outcome = cross_validate(task, plan.estimators, plan.splits, settings.seed, advance)
+    X, (name, estimator) = task.features(), next(iter(plan.estimators.items()))
     model = fit_clone(estimator, X, task.y, tuning_groups(task, np.arange(len(X))))
-    grader = Grader(model, outcome.domain, Box.fit(X, task.y), outcome.interval, task.bounds)
-    target = describe_target(
-        task, grader, outcome, inputs, plan.layout.own, plan.splits.method, plan.laboratory_error
+    grader = Grader(
+        model, outcome.domain, sensing.fit_box(X, task.y), outcome.interval, task.bounds
     )
     advance()
+
+    influence = grader.influence(_spread_out(X), sensing.nudges(X))
+    validation = summarise(outcome.table, plan.splits.method)
+    own = sensing.layout(task.name).own
+    target = Target(
+        name=task.name,
+        unit=task.unit,
+        model=name,
+        chosen=summary_of(model),
+        own_line=None if own is None else sensing.names[own],
+        lowest=task.y.min(),
+        highest=task.y.max(),
+        mean=task.y.mean(),
+        floor=task.bounds[0],
+        ceiling=task.bounds[1],
+        assays=task.counts,
+        laboratory_error=campaign.laboratory_errors.get(task.name),
+        influence=influence,
+        equation=_equation(model, sensing.names),
+        classes=for_target(settings.classes, task.name),
+        validation=validation.model_copy(update={"comparison": outcome.comparison}),
+    )
     return grader, target, outcome.table.select(pl.lit(task.name).alias("target"), pl.all())
 
 
-def _data_hash(features: np.ndarray, plans: list[Plan]) -> str:
-    digest = hashlib.sha256(features.astype("<f8").tobytes())
+def _equation(model: Any, inputs: list[str]) -> list[Term] | None:
+    if not hasattr(model, "terms_"):
+        return None
+    return [
+        Term(coefficient=value, powers={inputs[k]: power for k, power in powers.items()})
+        for value, powers in model.terms_
+    ]
+
+
+def _spread_out(X: Floats) -> Floats:
+    return X[:: len(X) // PROBE_ROWS + 1]
+
+
+def _data_hash(features: Floats, plans: list[Plan]) -> str:
+    digest = hashlib.sha256(np.ascontiguousarray(features, "<f8"))
     for plan in plans:
-        digest.update(plan.task.y.astype("<f8").tobytes())
+        digest.update(np.ascontiguousarray(plan.task.y, "<f8"))
     return digest.hexdigest()
 
 

@@ -1,6 +1,7 @@
 """Predicting every sample from the others. Each step, tuning included, is fitted in the fold."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,98 +9,120 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oregrade.calibration.domain import Domain
+from oregrade.calibration.domain import Distance
 from oregrade.calibration.intervals import Interval
-from oregrade.calibration.splits import Splits, tuning_groups
+from oregrade.calibration.splits import Folds, Splits, tuning_groups
 from oregrade.calibration.statistics import error_figures
 from oregrade.calibration.task import Task
-from oregrade.models.fitting import fit_clone
+from oregrade.models.fitting import fit_clone, summary_of
 from oregrade.runtime.manifest import Contender
 from oregrade.samples import Floats, Indices
 
-MOST_DOMAIN_ROWS = 5000
 FEWEST_FOR_INTERVAL = 2
+DETAILS = ("nodes", "output norm", "components")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    table: pl.DataFrame  # the first estimator's held-out predictions, a row for each of the task's
+    table: pl.DataFrame  # the first estimator's held-out predictions, by round and row
     comparison: list[Contender]
-    domain: Domain
+    domain: Distance
     interval: Interval
+
+
+class Trial:
+    """One estimator's held-out predictions, as (rounds, rows), and what its fits were like."""
+
+    def __init__(self, estimator: Any, shape: tuple[int, int]) -> None:
+        self.estimator = estimator
+        self.predicted = np.full(shape, np.nan)
+        self.records: dict[str, list[Any]] = defaultdict(list)
+
+    def fit(self, X: Floats, y: Floats, groups: Indices) -> Any:
+        started = time.perf_counter()
+        model = fit_clone(self.estimator, X, y, groups)
+        self.records["seconds"].append(time.perf_counter() - started)
+        for name, value in summary_of(model).items():
+            if name in DETAILS:
+                self.records[name].append(value)
+        return model
+
+    def result(self, name: str, y: Floats, counted: np.ndarray) -> Contender:
+        means = {key: float(np.mean(values)) for key, values in self.records.items()}
+        figures = error_figures(self.predicted[counted], y[counted])
+        return Contender(model=name, seconds=means.pop("seconds"), details=means, **figures)
 
 
 def cross_validate(
     task: Task, estimators: dict[str, Any], splits: Splits, seed: int, advance: Callable[[], None]
 ) -> Outcome:
     """Validate the first estimator in full, and the others on the same folds for comparison."""
-    count = len(task.y)
-    predicted = {name: np.full(count, np.nan) for name in estimators}
-    seconds = dict.fromkeys(estimators, 0.0)
-    distance, mean, stream_mean = np.full((3, count), np.nan)
-    fold = np.full(count, -1)
+    sensing, shape = task.readings.sensing, (len(splits.rounds), len(task.y))
+    trials = {name: Trial(estimator, shape) for name, estimator in estimators.items()}
+    domain = sensing.fit_domain(task.features(), seed)
+    parts = np.full((*shape, np.size(domain.limit)), np.nan)
+    for index, folds in enumerate(splits.rounds):
+        for train, test in folds:
+            X = task.features(learnt_from=train)
+            known, unknown, groups = X[train], X[test], tuning_groups(task, train)
+            for trial in trials.values():
+                model = trial.fit(known, task.y[train], groups)
+                trial.predicted[index, test] = np.clip(model.predict(unknown), *task.bounds)
+                advance()
+            parts[index, test] = sensing.fit_domain(known, seed).parts(unknown)
+
+    grade = next(iter(trials.values())).predicted
+    tested = ~np.isnan(grade)
+    domain = domain.limited_by(parts[tested])
+    parts /= domain.limit
+    y, counted = np.broadcast_to(task.y, shape), tested & task.measured
+    samples = len(np.unique(task.groups[counted[0]]))
+    interval = Interval.fit(grade[counted], parts.max(axis=2)[counted], y[counted], samples)
+    tables = [
+        _table(task, folds, grade[index], parts[index], interval).with_columns(round=index)
+        for index, folds in enumerate(splits.rounds)
+    ]
+    comparison = [trial.result(name, y, counted) for name, trial in trials.items()]
+    return Outcome(pl.concat(tables), comparison, domain, interval)
+
+
+def _table(
+    task: Task, folds: Folds, grade: Floats, parts: Floats, interval: Interval
+) -> pl.DataFrame:
+    distance = parts.max(axis=1)
+    counted = task.measured & ~np.isnan(grade)
     streams = task.readings.streams.gather(task.rows)
-    for index, (train, test) in enumerate(splits.folds):
-        X = task.features_learnt_from(train)
-        groups = tuning_groups(task, train)
-        for name, estimator in estimators.items():
-            started = time.perf_counter()
-            model = fit_clone(estimator, X[train], task.y[train], groups)
-            seconds[name] += (time.perf_counter() - started) / len(splits.folds)
-            predicted[name][test] = np.clip(model.predict(X[test]), *task.bounds)
-            advance()
-        distance[test] = _fit_domain(X, train, seed)(X[test])
+    half, mean, stream_mean = np.full((3, len(grade)), np.nan)
+    fold = np.full(len(grade), -1)
+    for index, (train, test) in enumerate(folds):
+        fold[test] = index
         mean[test] = task.y[train].mean()
         stream_mean[test] = _stream_means(streams, task.y, train)[test]
-        fold[test] = index
-
-    domain = _fit_domain(task.X, np.arange(count), seed).limited_by(distance[fold >= 0])
-    distance /= domain.limit
-    grade = next(iter(predicted.values()))
-    counted = task.measured & (fold >= 0)
-
-    def interval_from(rows: np.ndarray) -> Interval:
-        samples = len(np.unique(task.groups[rows]))
-        return Interval.fit(grade[rows], distance[rows], task.y[rows], samples)
-
-    # Coverage is held out too: a fold's interval comes from the errors of its training rows.
-    half = np.full(count, np.nan)
-    for train, test in splits.folds:
+        # Coverage is held out too: a fold's interval comes from the errors of its training rows.
         if len(known := train[counted[train]]) >= FEWEST_FOR_INTERVAL:
-            half[test] = interval_from(known)(grade[test], distance[test])
-    interval = interval_from(counted)
-
-    table = pl.DataFrame(
-        {
-            "row": task.rows,
-            "id": task.readings.ids.gather(task.rows),
-            "group": task.groups,
-            "stream": streams,
-            "order": task.readings.order[task.rows],
-            "fold": fold,
-            "assay": task.y,
-            "measured": task.measured,
-            "predicted": grade,
-            "low": np.clip(grade - half, *task.bounds),
-            "high": np.clip(grade + half, *task.bounds),
-            "spread": np.maximum(interval(grade, distance), 1e-300),
-            "distance": distance,
-            "mean": mean,
-            "stream_mean": stream_mean,
-        },
-        nan_to_null=True,
-    )
-    comparison = [
-        Contender(
-            model=name, seconds=seconds[name], **error_figures(values[counted], task.y[counted])
-        )
-        for name, values in predicted.items()
-    ]
-    return Outcome(table, comparison, domain, interval)
-
-
-def _fit_domain(X: Floats, rows: Indices, seed: int) -> Domain:
-    return Domain.fit(X[np.random.default_rng(seed).permutation(rows)[:MOST_DOMAIN_ROWS]], seed)
+            samples = len(np.unique(task.groups[known]))
+            earlier = Interval.fit(grade[known], distance[known], task.y[known], samples)
+            half[test] = earlier(grade[test], distance[test])
+    columns = {
+        "row": task.rows,
+        "id": task.readings.ids.gather(task.rows),
+        "group": task.groups,
+        "stream": streams,
+        "order": task.readings.order[task.rows],
+        "fold": fold,
+        "assay": task.y,
+        "measured": task.measured,
+        "predicted": grade,
+        "low": np.clip(grade - half, *task.bounds),
+        "high": np.clip(grade + half, *task.bounds),
+        "spread": np.maximum(interval(grade, distance), 1e-300),
+        "distance": distance,
+        "mean": mean,
+        "stream_mean": stream_mean,
+    }
+    if parts.shape[1] == 2:
+        columns |= {"t2": parts[:, 0] ** 2, "q": parts[:, 1] ** 2}
+    return pl.DataFrame(columns, nan_to_null=True)
 
 
 def _stream_means(streams: pl.Series, y: Floats, train: Indices) -> Floats:

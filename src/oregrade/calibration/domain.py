@@ -1,7 +1,7 @@
 """How far a reading is from those that a calibration has seen."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -12,6 +12,27 @@ PROTOTYPES = 200
 SHRINKAGE = 0.03  # variance added in every direction, so that rare ones are not overweighted
 FENCE = 2.0  # interquartile ranges above the upper quartile of held-out distances
 GRADE_MARGIN = 0.1  # of the assayed range
+
+
+class Distance(Protocol):
+    """One or more parts, each with a limit. The distance is the largest part over its limit."""
+
+    @property
+    def limit(self) -> Any: ...
+
+    def parts(self, X: Floats) -> Floats: ...
+
+    def limited_by(self, held_out: Floats) -> Self: ...
+
+    def __call__(self, X: Floats) -> Floats: ...
+
+    def to_graph(self, x: Tensor) -> Tensor: ...
+
+
+def fence(held_out: Floats) -> Floats:
+    """Tukey's fence, which a few exotic samples cannot move."""
+    lower, upper = np.quantile(held_out, [0.25, 0.75], axis=0)
+    return upper + FENCE * (upper - lower)
 
 
 @dataclass(frozen=True)
@@ -44,9 +65,11 @@ class Domain:
 
     def limited_by(self, held_out: Floats) -> Self:
         """With its limit set by the distances of readings that were held out."""
-        lower, upper = np.quantile(held_out, [0.25, 0.75])
         # Within one standard deviation of a training reading is never far.
-        return replace(self, limit=max(upper + FENCE * (upper - lower), 1.0))
+        return replace(self, limit=max(float(fence(held_out.ravel())), 1.0))
+
+    def parts(self, X: Floats) -> Floats:
+        return self(X)[:, None] * self.limit
 
     def __call__(self, X: Floats) -> Floats:
         points = _compress((X - self.centre) * self.scale) @ self.whiten
@@ -65,7 +88,7 @@ class Domain:
 
 @dataclass(frozen=True)
 class Box:
-    """Generous bounds on each input and on the grade. They catch a single dead or wild channel."""
+    """Generous bounds on the grade and on any inputs given, which catch a dead or wild channel."""
 
     middle: Floats
     half: Floats
@@ -80,11 +103,13 @@ class Box:
 
     def __call__(self, X: Floats, grade: Floats) -> Floats:
         """0 inside the box, and a whole number from 1 outside."""
-        reach = np.abs(np.column_stack([X, grade]) - self.middle) / self.half
+        values = np.column_stack([X, grade]) if len(self.middle) > 1 else grade[:, None]
+        reach = np.abs(values - self.middle) / self.half
         return np.floor(reach.max(axis=1))
 
     def to_graph(self, x: Tensor, grade: Tensor) -> Tensor:
-        reach = ((x.op("Concat", grade, axis=1) - self.middle) / self.half).op("Abs")
+        values = x.op("Concat", grade, axis=1) if len(self.middle) > 1 else grade
+        reach = ((values - self.middle) / self.half).op("Abs")
         return reach.op("ReduceMax", integers([1])).op("Floor")
 
 

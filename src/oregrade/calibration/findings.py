@@ -6,8 +6,11 @@ import numpy as np
 import polars as pl
 
 from oregrade.calibration.statistics import scored
+from oregrade.runtime.classes import Classes
+from oregrade.samples import Floats
 
 SUSPECT_SCORE = 3.5  # robust standard deviations
+SUSPECT_FACTOR = 1.5
 BANDS = 6
 ENOUGH_IN_BAND = 5
 
@@ -21,6 +24,35 @@ class Band:
     wanted: int  # more samples to assay here
 
 
+@dataclass(frozen=True)
+class ClassTally:
+    """What became of the readings whose assay is in one class."""
+
+    name: str
+    predicted: list[int]  # by class
+    uncertain: int
+    missed: int  # wrong, and not marked uncertain
+
+
+def class_tallies(held_out: pl.DataFrame, classes: Classes) -> list[ClassTally]:
+    rows = scored(held_out.filter(round=0))
+    true, found, low, high = (
+        classes.index(rows[name].to_numpy()) for name in ("assay", "predicted", "low", "high")
+    )
+    uncertain = (
+        (low != high) | (rows["distance"] >= 1).to_numpy() | rows["low"].is_null().to_numpy()
+    )
+    return [
+        ClassTally(
+            name,
+            np.bincount(found[true == index], minlength=len(classes.names)).tolist(),
+            int(np.sum((true == index) & uncertain)),
+            int(np.sum((true == index) & (found != index) & ~uncertain)),
+        )
+        for index, name in enumerate(classes.names)
+    ]
+
+
 def suspect_assays(held_out: pl.DataFrame) -> pl.DataFrame:
     """Samples whose assay is far from a prediction made without it, worst first."""
     samples = (
@@ -28,18 +60,29 @@ def suspect_assays(held_out: pl.DataFrame) -> pl.DataFrame:
         .group_by("group", "assay", maintain_order=True)
         .agg(pl.col("id").first(), pl.col("predicted", "spread", "distance").mean())
     )
-    errors = (samples["predicted"] - samples["assay"]).to_numpy()
-    relative = errors / samples["spread"].to_numpy()
-    # The median is not swayed by the very blunders that it is to show up.
-    usual = 1.4826 * np.median(np.abs(relative - np.median(relative)))
-    floor = 1e-6 * samples["assay"].to_numpy().std()
-    score = (relative - np.median(relative)) / max(usual, 1e-300) * (np.abs(errors) > floor)
+    predicted, assay = samples["predicted"].to_numpy(), samples["assay"].to_numpy()
+    errors = predicted - assay
+    score = _robust_score(errors / samples["spread"].to_numpy())
+    if assay.min() >= 0 and assay.any():
+        # A slipped weight or dilution is wrong by a factor, which at low grade is a small error.
+        offset = 0.05 * assay.mean()
+        factors = np.log((predicted + offset) / (assay + offset))
+        glaring = (np.abs(factors) > np.log(SUSPECT_FACTOR)) & (np.abs(_robust_score(errors)) > 1.5)
+        by_factor = _robust_score(factors) * glaring
+        score = np.where(np.abs(by_factor) > np.abs(score), by_factor, score)
+    score *= np.abs(errors) > 1e-6 * assay.std()
     return (
         samples.with_columns(score=score, unusual_reading=pl.col("distance") >= 1)
         .filter(pl.col("score").abs() > SUSPECT_SCORE)
         .sort(pl.col("score").abs(), descending=True)
         .select("id", "assay", "predicted", "score", "unusual_reading")
     )
+
+
+def _robust_score(values: Floats) -> Floats:
+    """From medians, which the very blunders that they are to show up cannot sway."""
+    centred = values - np.median(values)
+    return centred / max(1.4826 * np.median(np.abs(centred)), 1e-12 * np.abs(centred).max(), 1e-300)
 
 
 def grade_bands(held_out: pl.DataFrame) -> list[Band]:

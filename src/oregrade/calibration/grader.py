@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oregrade.calibration.domain import Box, Domain
+from oregrade.calibration.domain import Box, Distance
 from oregrade.calibration.intervals import Interval
 from oregrade.models.graph import Graph, Tensor, to_graph
 from oregrade.runtime.session import OUTPUTS
@@ -18,7 +18,7 @@ TOLERANCE = 1e-6  # of an output's size
 @dataclass(frozen=True)
 class Grader:
     model: Any
-    domain: Domain
+    domain: Distance
     box: Box
     interval: Interval
     bounds: tuple[float | None, float | None]
@@ -43,20 +43,22 @@ class Grader:
             grade = grade if bound is None else grade.op(kind, bound)
         return grade
 
-    def influence(self, X: Floats) -> Floats:
-        """The typical change in grade for one standard deviation of each input, the rest fixed."""
-        steps = np.diag(X.std(axis=0) / 10)
+    def influence(self, X: Floats, nudges: dict[str, Floats]) -> dict[str, float]:
+        """The typical change in grade for each nudge, from the slope over a tenth of it."""
         grade = self.model.predict(X)
-        changes = np.array([self.model.predict(X + step) - grade for step in steps])
-        return 10 * np.abs(changes).mean(axis=1)
+        return {
+            name: 10 * float(np.abs(self.model.predict(X + nudge / 10) - grade).mean())
+            for name, nudge in nudges.items()
+        }
 
 
-def compile_graph(graders: Sequence[Grader], width: int) -> bytes:
-    """One graph for all targets, with a column of each output for each."""
-    graph = Graph(width)
-    columns = zip(*(grader.to_graph(graph.features) for grader in graders), strict=True)
+def compile_graph(graders: Sequence[Grader], width: int) -> tuple[bytes, list[Any]]:
+    """One graph with a column of each output for each target, and the views that it needs."""
+    graph = Graph(0)
+    x = graph.block((), width)
+    columns = zip(*(grader.to_graph(x) for grader in graders), strict=True)
     joined = [first.op("Concat", *rest, axis=1) if rest else first for first, *rest in columns]
-    return graph.serialise(dict(zip(OUTPUTS, joined, strict=True)))
+    return graph.serialise(dict(zip(OUTPUTS, joined, strict=True))), list(graph.blocks)[1:]
 
 
 def check_agreement(graders: Sequence[Grader], X: Floats, from_graph: Floats) -> None:

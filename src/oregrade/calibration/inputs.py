@@ -1,7 +1,7 @@
 """Choosing the inputs. A second assay among them would leak the answer, so none is guessed."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -122,19 +122,22 @@ def _is_measurement(column: Column) -> bool:
 
 
 def _families(names: Sequence[str], reserved: Collection[str]) -> dict[str, int]:
-    """Globs that cover several columns, largest first. The target's own family is assays."""
+    """Globs that cover several columns, largest first, and none that looks like the target."""
 
     def globs(name: str) -> list[str]:
         prefix, suffix = re.match(r"[^_ .]+[_ .]", name), re.search(r"[_ .][^_ .]+$", name)
         return [f"{prefix[0]}*", f"*{suffix[0]}"] if prefix and suffix else []
 
-    assays = {glob for name in reserved for glob in globs(name)}
-    counts = Counter(glob for name in names for glob in globs(name) if glob not in assays)
+    assays = {glob for name in reserved for glob in globs(name)[:1]}
+    members = defaultdict(set)
+    for name in names:
+        for glob in globs(name):
+            members[glob].add(name)
+    suspect = {name for glob in assays for name in members[glob]}
     families: dict[str, int] = {}
     covered: set[str] = set()
-    for glob, count in counts.most_common():
-        members = {name for name in names if glob in globs(name)}
-        if count > 1 and len(members - covered) > 1 and len(families) < 6:
-            families[glob] = count
-            covered |= members
+    for glob in sorted(members, key=lambda glob: -len(members[glob])):
+        if len(members[glob] - covered) > 1 and not members[glob] & suspect and len(families) < 6:
+            families[glob] = len(members[glob])
+            covered |= members[glob]
     return families

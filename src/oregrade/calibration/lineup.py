@@ -1,65 +1,51 @@
 """Which model a target gets, and which it is compared with."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
-import numpy as np
-
-from oregrade.calibration import roles
 from oregrade.calibration.recipes import RECIPES, Layout
 from oregrade.errors import InputError, suggestion
 from oregrade.runtime.manifest import Settings
-from oregrade.samples import Floats, NameIndex, plain
+from oregrade.samples import plain
+
+Value = TypeVar("Value")
 
 FEWEST_FOR_BLEND = 12
-BASELINES = ("line", "compton", "lucas-tooth", "ridge", "pls")
-NETWORKS = ("scn", "l-scn", "l-dscn")
+LINE_BASELINES = ("line", "compton", "lucas-tooth", "ridge", "pls")
+# Each paper's models, best last. A model is shown beside the others of its paper.
+XRF_PAPER = ("scn", "l-scn", "l-dscn")
+SPECTRA_PAPER = ("elm", "pso-elm", "ipso-elm")
+_RANGES = {"seed": (0, 2**31 - 1), "folds": (2, 1000), "repeats": (1, 100)}
 _NEEDS = {
     "own": "the target's own line among its inputs. Name it with --own-line TARGET=COL",
     "compton": "the Compton scatter among its inputs, and never zero. Name it with --compton COL",
 }
 
 
-def check_model_names(settings: Settings) -> None:
+def check_settings(settings: Settings) -> None:
+    if not settings.targets:
+        raise InputError("Name at least one target: the column of assays to predict.")
     for name in (settings.model, *settings.compare):
         if name not in RECIPES:
             raise InputError(f"There is no model '{name}'. {suggestion(name, RECIPES)}")
+    for name in (*settings.own_lines, *settings.classes):
+        if plain(name) not in map(plain, settings.targets):
+            raise InputError(f"'{name}' is not a target. {suggestion(name, settings.targets)}")
+    for flag, (least, most) in _RANGES.items():
+        value = getattr(settings, flag)
+        if value is not None and not least <= value <= most:
+            raise InputError(f"--{flag} is {value}, but must be from {least} to {most:,}.")
 
 
-def layout_for(target: str, inputs: Sequence[str], values: Floats, settings: Settings) -> Layout:
-    """`target` is spelt as in the settings."""
-    index = NameIndex(inputs, [None] * len(inputs))
-
-    def position(name: str | None) -> int | None:
-        found = index.named(name) if name else [None]
-        if len(found) != 1:
-            raise InputError(f"'{name}' is not one of the inputs. {suggestion(str(name), inputs)}")
-        return found[0]
-
-    compton = position(settings.compton or roles.compton_line(inputs))
-    return Layout(
-        own=position(_named_line(target, settings) or roles.own_line(target, inputs)),
-        compton=None if compton is None or np.any(values[:, compton] <= 0) else compton,
-        total=position(roles.total_counts(inputs)),
-        seed=settings.seed,
-    )
-
-
-def _named_line(target: str, settings: Settings) -> str | None:
-    targets = [plain(name) for name in settings.targets]
-    for name in settings.own_lines:
-        if plain(name) not in targets:
-            raise InputError(
-                f"--own-line: '{name}' is no target. {suggestion(name, settings.targets)}"
-            )
-    return next((v for k, v in settings.own_lines.items() if plain(k) == plain(target)), None)
+def for_target(values: Mapping[str, Value], target: str) -> Value | None:
+    return next((value for name, value in values.items() if plain(name) == plain(target)), None)
 
 
 def lineup(target: str, layout: Layout, samples: int, settings: Settings) -> dict[str, Any]:
     """Unfitted estimators by name, the calibration's own first."""
     model = settings.model
     if model == "auto" and samples < FEWEST_FOR_BLEND:
-        model = "ridge" if layout.own is None else "line"
+        model = "pls" if layout.spectra else "ridge" if layout.own is None else "line"
 
     def lacking(name: str) -> list[str]:
         return [need for need in RECIPES[name].needs if getattr(layout, need) is None]
@@ -67,6 +53,7 @@ def lineup(target: str, layout: Layout, samples: int, settings: Settings) -> dic
     for name in (model, *settings.compare):
         if needs := lacking(name):
             raise InputError(f"For {target}, the model {name} needs {_NEEDS[needs[0]]}.")
-    rivals = NETWORKS if model in NETWORKS else ("l-dscn",) if model == "auto" else ()
-    names = dict.fromkeys((model, *BASELINES, *rivals, *settings.compare))
-    return {name: RECIPES[name].build(layout) for name in names if not lacking(name)}
+    baselines, paper = (("pls",), SPECTRA_PAPER) if layout.spectra else (LINE_BASELINES, XRF_PAPER)
+    rivals = paper if model in paper else paper[-1:] if model == "auto" else ()
+    names = dict.fromkeys((model, *baselines, *rivals, *settings.compare))
+    return {name: RECIPES[name].estimator(layout) for name in names if not lacking(name)}

@@ -8,7 +8,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from oregrade import models
-from oregrade.models.blend import Blend
+from oregrade.calibration.treatments import SpectralLayout
+from oregrade.models.blend import LineBlend, SpectralBlend
+from oregrade.models.filtered import Filtered
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Layout:
     compton: int | None  # the Compton scatter
     total: int | None  # the total counts
     seed: int
+    spectra: SpectralLayout | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,16 @@ class Recipe:
     summary: str
     build: Callable[[Layout], BaseEstimator]
     needs: tuple[str, ...] = ()  # the fields of Layout that must not be None
+    for_spectra: Callable[[Layout, SpectralLayout], BaseEstimator] | None = None
+
+    def estimator(self, layout: Layout) -> BaseEstimator:
+        """Without `for_spectra`, the model follows whatever preprocessing the user has fixed."""
+        if layout.spectra is None:
+            return self.build(layout)
+        if self.for_spectra:
+            return self.for_spectra(layout, layout.spectra)
+        chains = [layout.spectra.fixed or ()]
+        return Filtered(self.build(layout), layout.spectra.axis, chains, average=True)
 
 
 def _on_selected_lines(layout: Layout, model: BaseEstimator) -> Pipeline:
@@ -40,6 +53,10 @@ def _hybrid(layout: Layout, network: BaseEstimator) -> Pipeline:
     return _on_selected_lines(layout, models.ResidualHybrid(network, 0, layout.seed))
 
 
+def _on_components(model: BaseEstimator) -> Pipeline:
+    return Pipeline([("pca", models.PrincipalScores()), ("model", model)])
+
+
 def _compton(layout: Layout) -> BaseEstimator:
     assert layout.own is not None and layout.compton is not None
     return models.ComptonRegressor(layout.own, layout.compton)
@@ -47,11 +64,17 @@ def _compton(layout: Layout) -> BaseEstimator:
 
 def _blend(layout: Layout) -> BaseEstimator:
     guests = [("l-dscn", RECIPES["l-dscn"].build(layout))]
-    return Blend(layout.own, layout.compton, layout.total, guests, layout.seed)
+    return LineBlend(layout.own, layout.compton, layout.total, guests, layout.seed)
 
 
 RECIPES: dict[str, Recipe] = {
-    "auto": Recipe("A blend of Gaussian processes and l-dscn, weighted by held-out error", _blend),
+    "auto": Recipe(
+        "A blend of Gaussian processes on several views of the readings, weighted by their errors",
+        _blend,
+        for_spectra=lambda layout, spectra: SpectralBlend(
+            spectra.axis, spectra.treatments(), layout.seed
+        ),
+    ),
     "line": Recipe(
         "A straight line on the element's own line",
         lambda layout: models.LineRegressor(layout.own),
@@ -64,10 +87,18 @@ RECIPES: dict[str, Recipe] = {
     "ridge": Recipe(
         "Ridge regression on every input",
         lambda layout: models.RidgeRegressor(layout.seed),
+        for_spectra=lambda layout, spectra: Filtered(
+            models.RidgeRegressor(layout.seed), spectra.axis, spectra.chains()
+        ),
     ),
     "pls": Recipe(
         "Partial least squares on every input",
         lambda layout: models.PLSRegressor(random_state=layout.seed),
+        for_spectra=lambda layout, spectra: Filtered(
+            models.PLSRegressor(scale=False, random_state=layout.seed),
+            spectra.axis,
+            spectra.chains(),
+        ),
     ),
     "lucas-tooth": Recipe(
         "The own line, corrected by its products with the other lines",
@@ -85,5 +116,17 @@ RECIPES: dict[str, Recipe] = {
     "l-dscn": Recipe(
         "The line, plus a dynamically regularised network on its residual",
         lambda layout: _hybrid(layout, models.DSCNRegressor()),
+    ),
+    "elm": Recipe(
+        "An extreme learning machine on principal components",
+        lambda layout: _on_components(models.ELMRegressor(random_state=layout.seed)),
+    ),
+    "pso-elm": Recipe(
+        "An extreme learning machine whose nodes a particle swarm chooses",
+        lambda layout: _on_components(models.PSOELMRegressor(random_state=layout.seed)),
+    ),
+    "ipso-elm": Recipe(
+        "The same, with a swarm that also chooses the node count and prefers small weights",
+        lambda layout: _on_components(models.IPSOELMRegressor(random_state=layout.seed)),
     ),
 }

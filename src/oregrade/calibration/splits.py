@@ -7,6 +7,7 @@ import numpy as np
 from oregrade.calibration.groups import label_codes, merge
 from oregrade.calibration.task import Task
 from oregrade.errors import InputError
+from oregrade.runtime.manifest import Settings
 from oregrade.samples import Floats, Indices
 
 MANY_ROWS = 300  # past this, five folds train on enough
@@ -14,25 +15,34 @@ FIRST_SHARE = 0.4  # of the samples, which only ever train when walking forward
 WALKS = 6
 INNER_BLOCKS = 20
 FEWEST_TO_TRAIN = 4
+Folds = list[tuple[Indices, Indices]]  # (train, test)
 
 
 @dataclass(frozen=True)
 class Splits:
-    folds: list[tuple[Indices, Indices]]  # (train, test)
+    rounds: list[Folds]  # each predicts a row at most once
     method: str
 
 
-def outer_splits(task: Task, seed: int) -> Splits:
+def outer_splits(task: Task, settings: Settings) -> Splits:
     if task.readings.timed:
-        return _walk_forward(task)
-    count = min(task.samples, 10 if len(task.y) <= MANY_ROWS else 5)
+        if settings.repeats > 1:
+            raise InputError("Time gives only one order to walk in. Leave out --repeats or --time.")
+        return _walk_forward(task, settings.folds or WALKS)
+    count = min(task.samples, settings.folds or (10 if len(task.y) <= MANY_ROWS else 5))
     # Samples are dealt out stream by stream, so that every fold sees every stream.
     stream = np.empty(task.samples, dtype=np.intp)
     stream[task.groups] = label_codes(task.readings.streams.replace("", "all"))[task.rows]
-    dealt = np.lexsort((np.random.default_rng(seed).permutation(task.samples), stream))
-    fold = (np.argsort(dealt) % count)[task.groups]
-    folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
-    return Splits(folds, f"{count}-fold cross-validation, by sample")
+    rng = np.random.default_rng(settings.seed)
+    rounds = []
+    for _ in range(settings.repeats):
+        dealt = np.lexsort((rng.permutation(task.samples), stream))
+        fold = (np.argsort(dealt) % count)[task.groups]
+        rounds.append(
+            [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+        )
+    repeated = f"{settings.repeats} x " * (settings.repeats > 1)
+    return Splits(rounds, f"{repeated}{count}-fold cross-validation, by sample")
 
 
 def tuning_groups(task: Task, rows: Indices) -> Indices:
@@ -46,10 +56,10 @@ def tuning_groups(task: Task, rows: Indices) -> Indices:
     return merge([np.searchsorted(edges, starts)])
 
 
-def _walk_forward(task: Task) -> Splits:
+def _walk_forward(task: Task, steps: int) -> Splits:
     first, last = _spans(task)
     earliest = max(int(FIRST_SHARE * task.samples), FEWEST_TO_TRAIN)
-    starts = np.unique(np.sort(first)[np.linspace(earliest, task.samples, WALKS, False, dtype=int)])
+    starts = np.unique(np.sort(first)[np.linspace(earliest, task.samples, steps, False, dtype=int)])
     folds = []
     for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
         past = last < start
@@ -62,7 +72,7 @@ def _walk_forward(task: Task) -> Splits:
             "end before later ones begin. Check that --time varies, and that no id or --group "
             "spans the whole period."
         )
-    return Splits(folds, f"walking forward in {len(folds)} steps, each trained on its past alone")
+    return Splits([folds], f"walking forward in {len(folds)} steps, each trained on its past alone")
 
 
 def _spans(task: Task) -> tuple[Floats, Floats]:

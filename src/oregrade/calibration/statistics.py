@@ -45,7 +45,7 @@ def statistics(rows: pl.DataFrame, baseline: str) -> Statistics:
     half = (bounded["high"] - bounded["low"]).to_numpy() / 2
     relative = np.abs(errors[assay > 0]) / assay[assay > 0]
     return Statistics(
-        n=len(errors),
+        n=rows["row"].n_unique(),
         samples=int(groups.max()) + 1,
         **figures,
         bias=errors.mean(),

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from oregrade.calibration.groups import copies, merge, unlabelled_replicates
+from oregrade.calibration.sensing import Sensing
 from oregrade.errors import InputError, listing
 from oregrade.runtime.manifest import AssayCounts
 from oregrade.samples import Cell, Column, Floats, Indices, Mask
-from oregrade.sensors.lines import Lines
 
 FEWEST_SAMPLES = 6
+COMPARED_COLUMNS = 200  # enough of a spectrum to know it again
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,7 @@ class Readings:
     """A campaign's rows, as every target sees them."""
 
     source: str
-    lines: Lines
-    features: Floats  # with gaps filled from all usable rows
-    usable: Mask
+    sensing: Sensing
     ids: pl.Series
     groups: Indices
     streams: pl.Series
@@ -47,7 +46,9 @@ class Task:
     @classmethod
     def of(cls, assays: Column, readings: Readings, excluded: Mask) -> Self:
         cells = np.where(excluded, Cell.BLANK, assays.cells)
-        rows = np.flatnonzero(readings.usable & np.isin(cells, (Cell.MEASURED, Cell.BELOW)))
+        rows = np.flatnonzero(
+            (readings.sensing.faults == "") & np.isin(cells, (Cell.MEASURED, Cell.BELOW))
+        )
         measured = cells[rows] == Cell.MEASURED
         where = f"{readings.source}: {assays.name}"
         _require_samples(where, readings.groups[rows][measured])
@@ -61,7 +62,8 @@ class Task:
         limits = np.full(len(y), np.nan) if assays.limits is None else assays.limits[rows]
         y = np.where(measured, y, np.where(np.isnan(limits), max(y[measured].min(), 0), limits) / 2)
 
-        X, labelled = readings.features[rows], readings.groups[rows]
+        features, labelled = readings.sensing.features, readings.groups[rows]
+        X = features[rows, :: features.shape[1] // COMPARED_COLUMNS + 1]
         groups = merge([labelled, copies(X, y), unlabelled_replicates(X, y)])
         _require_samples(where, groups[measured])
         counts = count_assays(assays, excluded)
@@ -79,14 +81,14 @@ class Task:
     def samples(self) -> int:
         return int(self.groups.max()) + 1
 
-    @property
-    def X(self) -> Floats:
-        return self.readings.features[self.rows]
-
-    def features_learnt_from(self, train: Indices) -> Floats:
-        """`X`, with gaps filled from the rows `train` alone."""
-        lines = self.readings.lines
-        return lines.filled(*lines.usual_fills(self.rows[train]))[self.rows]
+    def features(self, learnt_from: Indices | None = None) -> Floats:
+        """This task's rows. With `learnt_from`, gaps are filled from those rows alone."""
+        sensing = self.readings.sensing
+        if learnt_from is None:
+            features = sensing.features
+        else:
+            features = sensing.features_learnt_from(self.rows[learnt_from])
+        return features if len(features) == len(self.rows) else features[self.rows]
 
     @property
     def bounds(self) -> tuple[float | None, float | None]:

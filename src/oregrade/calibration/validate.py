@@ -42,6 +42,7 @@ def validate(
     ids = campaign.ids(calibration.inputs)
     rows = pl.DataFrame(
         {
+            "row": np.arange(len(ids)),
             "id": ids,
             "group": campaign.groups(ids),
             "stream": campaign.streams(),
@@ -105,7 +106,7 @@ def _unseen(
         _assay_keys(rows["id"], assays.values),
         _assay_keys(trained["id"], trained["assay"].to_numpy()),
     )
-    if len(calibration.inputs) <= 2:  # so few inputs coincide by chance
+    if calibration.manifest.width <= 2:  # so few inputs coincide by chance
         same_reading &= np.isin(assays.values, trained["assay"])
     seen = paired & (same_reading | same_assay)
     if (paired & ~seen).any():
@@ -153,6 +154,7 @@ def _predictions(
         target=pl.lit(target.name),
         assay=assays.values,
         measured=True,
+        round=0,
         predicted=grades.grade[:, index],
         low=grades.low[:, index],
         high=grades.high[:, index],

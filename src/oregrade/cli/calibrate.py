@@ -50,6 +50,19 @@ def calibrate(
     exclude: Annotated[
         Several, _option("ID[:TARGET]", "Leave out a sample, or one assay of it.")
     ] = None,
+    classes: Annotated[
+        Several, _option("[TARGET=]LIST", "Grade classes, as in low,10,medium,20,high.")
+    ] = None,
+    ranges: Annotated[
+        Several, typer.Option("--range", metavar="LOW:HIGH", help="Use only these channels.")
+    ] = None,
+    preprocess: Annotated[
+        str | None,
+        _option("LIST", "Fix it: none, steps, absorbance, snv, msc, continuum, smooth, d1, d2:21."),
+    ] = None,
+    phase: Annotated[int | None, _option("N", "The beam, for XRF files with several.")] = None,
+    folds: Annotated[int | None, _option("K", "Validation folds: 10, or 5 for many rows.")] = None,
+    repeats: Annotated[int, _option("N", "Repeat the validation on new folds.")] = 1,
     seed: Annotated[int, _option("N", "Fixes the folds and every random draw.")] = 0,
     report: Annotated[bool, typer.Option(help="Write the HTML report beside the output.")] = True,
     as_json: AsJson = False,
@@ -73,9 +86,15 @@ def calibrate(
         by=by,
         model=model,
         compare=compare or (),
-        own_lines=_own_lines(own_line or [], target),
+        own_lines=_by_target("--own-line", own_line or [], target),
         compton=compton,
         exclude=exclude or (),
+        classes=_by_target("--classes", classes or [], target),
+        ranges=ranges or (),
+        preprocess=preprocess,
+        phase=phase,
+        folds=folds,
+        repeats=repeats,
         seed=seed,
         **asdict(reading),
     )
@@ -84,7 +103,7 @@ def calibrate(
         with progress_bar("Writing the report"):
             api.report(calibration, page)
     account = Account.of(calibration)
-    say(f"Inputs ({len(calibration.inputs)}): {account.inputs_in_words}")
+    say(f"Inputs: {account.inputs_in_words}")
     print(summary_json(account) if as_json else summary_text(account))
     say(f"Wrote {output}" + f" and {page}" * report)
 
@@ -107,11 +126,12 @@ def _calibrate_asking(
         return _calibrate_asking(readings, targets, chosen, **options)
 
 
-def _own_lines(entries: list[str], targets: list[str]) -> dict[str, str]:
-    lines = {}
+def _by_target(flag: str, entries: list[str], targets: list[str]) -> dict[str, str]:
+    """`TARGET=VALUE` entries, where a lone target need not be named."""
+    values = {}
     for entry in entries:
-        target, _, column = entry.rpartition("=")
+        target, _, value = entry.partition("=") if "=" in entry else ("", "", entry)
         if not target and len(targets) > 1:
-            raise InputError(f"With several targets, write --own-line {targets[0]}={column}.")
-        lines[target or targets[0]] = column
-    return lines
+            raise InputError(f"With several targets, write {flag} {targets[0]}={value}.")
+        values[target or targets[0]] = value
+    return values

@@ -16,3 +16,9 @@ def fit_clone(estimator: Any, X: ArrayLike, y: ArrayLike, groups: ArrayLike | No
         steps = {"groups": estimator}
     extra = {key: groups for key, step in steps.items() if has_fit_parameter(step, "groups")}
     return clone(estimator).fit(X, y, **extra)
+
+
+def summary_of(fitted: Any) -> dict[str, float | int | str]:
+    """What a fitted estimator or pipeline chose for itself."""
+    steps = [step for _, step in fitted.steps] if isinstance(fitted, Pipeline) else [fitted]
+    return {k: v for step in steps for k, v in getattr(step, "summary", dict)().items()}

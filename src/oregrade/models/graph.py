@@ -1,6 +1,6 @@
 """Writing float64 ONNX graphs as arithmetic."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,15 @@ class Graph:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
         self.features = Tensor(self, "features")
+        self.blocks: dict[Hashable, Tensor] = {}
+
+    def block(self, key: Hashable, width: int) -> "Tensor":
+        """More columns of `features`, which the caller of the graph prepares as `key` says."""
+        if key not in self.blocks:
+            bounds = [integers([value]) for value in (self.width, self.width + width, 1)]
+            self.blocks[key] = self.features.op("Slice", *bounds)
+            self.width += width
+        return self.blocks[key]
 
     def name_of(self, value: "Operand") -> str:
         """A tensor's name. Anything else becomes a float64 constant, unless an int64 array."""

@@ -16,7 +16,7 @@ from oregrade.models.admm import LassoProblem, solve
 from oregrade.models.equation import Equation
 from oregrade.models.graph import Tensor
 from oregrade.models.line import own_column
-from oregrade.models.tuning import Seed, Standardised, best_setting, inner_folds, training_data
+from oregrade.models.tuning import Seed, Standardised, inner_folds, setting_errors, training_data
 from oregrade.samples import Floats
 
 SHARES = np.logspace(0, -3.5, 22)  # of the least penalty that leaves every input out
@@ -53,8 +53,8 @@ class ADMMLasso(Equation):
         if self.penalty is None:
             penalties = problem.largest_penalty * SHARES
             folds = inner_folds(whole.y, groups, self.random_state)
-            best = best_setting(whole, folds, lambda parts: self._rough_paths(parts, penalties))
-            self.penalty_ = float(penalties[best])
+            errors = setting_errors(whole, folds, lambda parts: self._rough_paths(parts, penalties))
+            self.penalty_ = float(penalties[errors.argmin()])
         else:
             self.penalty_ = check_scalar(self.penalty, "penalty", Real, min_val=0)
         solution = solve([problem], np.array([self.penalty_]), self.tol, self.max_iter)

@@ -12,8 +12,8 @@ from oregrade.models.tuning import (
     ROUNDING,
     Seed,
     Standardised,
-    best_setting,
     inner_folds,
+    setting_errors,
     training_data,
 )
 from oregrade.samples import Floats
@@ -41,12 +41,16 @@ class PLSRegressor(Equation):
             check_scalar(self.components, "components", Integral, min_val=1)
         whole = Standardised.of(*training_data(self, X, y), self.scale)
         most = min(MOST_COMPONENTS, *whole.X.shape)
-        self.components_ = self.components or 1 + best_setting(
-            whole,
-            inner_folds(whole.y, groups, self.random_state),
-            lambda parts: (pls_path(part, most) for part in parts),
-            self.scale,
-        )
+        if self.components is None:
+            errors = setting_errors(
+                whole,
+                inner_folds(whole.y, groups, self.random_state),
+                lambda parts: (pls_path(part, most) for part in parts),
+                self.scale,
+            )
+            self.components_, self.inner_error_ = 1 + int(errors.argmin()), errors.min()
+        else:
+            self.components_ = self.components
         self._set_terms(*whole.raw(pls_path(whole, self.components_)[-1]))
         return self
 

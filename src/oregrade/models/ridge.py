@@ -10,8 +10,8 @@ from oregrade.models.tuning import (
     NormalEquations,
     Seed,
     Standardised,
-    best_setting,
     inner_folds,
+    setting_errors,
     training_data,
 )
 from oregrade.samples import Floats
@@ -31,7 +31,8 @@ class RidgeRegressor(Equation):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         whole = Standardised.of(*training_data(self, X, y))
         folds = inner_folds(whole.y, groups, self.random_state)
-        best = best_setting(whole, folds, lambda parts: map(ridge_path, parts))
+        errors = setting_errors(whole, folds, lambda parts: map(ridge_path, parts))
+        best, self.inner_error_ = errors.argmin(), errors.min()
         self.penalty_ = float(PENALTIES[best])
         self._set_terms(*whole.raw(ridge_path(whole)[best]))
         return self

@@ -75,19 +75,19 @@ class Standardised:
         return self.y_mean - float(slopes @ self.x_mean), slopes
 
 
-def best_setting(
+def setting_errors(
     whole: Standardised,
     folds: Folds,
     paths: Callable[[Iterator[Standardised]], Iterable[Floats]],
     scale: bool = True,
-) -> int:
-    """The setting with the least held-out error. With no folds it is the first.
+) -> Floats:
+    """Each setting's held-out sum of squares. With no folds, only the first is offered.
 
     `paths` solves each fold's regression at every setting, simplest first, and gives each one's
     coefficients as (settings, columns).
     """
     if not folds:
-        return 0
+        return np.zeros(1)
     scalings = []
 
     def regressions() -> Iterator[Standardised]:  # one at a time, to hold one copy of the rows
@@ -101,7 +101,7 @@ def best_setting(
     for (_, test), path, (mean, spread, y_mean) in zip(folds, solved, scalings, strict=True):
         errors = (path / spread) @ (whole.X[test] - mean).T - (whole.y[test] - y_mean)
         squares += np.vecdot(errors, errors)
-    return int(squares.argmin())
+    return squares
 
 
 @dataclass(frozen=True)

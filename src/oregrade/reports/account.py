@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
-from oregrade.calibration.findings import Band, grade_bands, suspect_assays
+from oregrade.calibration.findings import (
+    Band,
+    ClassTally,
+    class_tallies,
+    grade_bands,
+    suspect_assays,
+)
 from oregrade.errors import listing
 from oregrade.runtime.calibration import Calibration
 from oregrade.runtime.manifest import Manifest, Target
@@ -20,13 +26,15 @@ class TargetAccount:
     held_out: pl.DataFrame | None  # None for a calibration shared without its data
     suspects: list[dict[str, object]]
     bands: list[Band]
+    classes: list[ClassTally]
 
     @classmethod
     def of(cls, target: Target, held_out: pl.DataFrame | None) -> Self:
         if held_out is None:
-            return cls(target, None, [], [])
+            return cls(target, None, [], [], [])
         rows = held_out.filter(target=target.name)
-        return cls(target, rows, suspect_assays(rows).to_dicts(), grade_bands(rows))
+        classes = class_tallies(rows, target.classes) if target.classes else []
+        return cls(target, rows, suspect_assays(rows).to_dicts(), grade_bands(rows), classes)
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,8 @@ class Account:
     sources: list[str]
     targets: list[TargetAccount]
     notes: list[str]
-    statuses: dict[str, int] | None  # of the new readings, in a check
+    statuses: dict[str, int] | None = None  # of the new readings, in a check
+    calibration: Calibration | None = None  # in its own report
 
     @classmethod
     def of(cls, result: "Calibration | Check") -> Self:
@@ -43,7 +52,7 @@ class Account:
         if isinstance(result, Calibration):
             manifest = result.manifest
             targets = [TargetAccount.of(target, held_out) for target in manifest.targets]
-            return cls(manifest, manifest.sources, targets, manifest.notes, None)
+            return cls(manifest, manifest.sources, targets, manifest.notes, calibration=result)
         targets = [TargetAccount.of(target, held_out) for target in result.targets]
         manifest = result.calibration.manifest
         return cls(manifest, result.sources, targets, result.notes, result.statuses)
@@ -54,7 +63,12 @@ class Account:
 
     @property
     def inputs_in_words(self) -> str:
-        return listing((spec.name for spec in self.manifest.inputs), 100)
+        if spectrum := self.manifest.spectrum:
+            axis, unit = spectrum.axis, f" {spectrum.unit}" if spectrum.unit else ""
+            return f"{len(axis):,} channels, from {axis[0]:g} to {axis[-1]:g}{unit}"
+        names = [spec.name for spec in self.manifest.inputs]
+        kind = "net lines from the spectra" if self.manifest.net_lines else "in all"
+        return f"{listing(names, 100)} ({len(names)} {kind})"
 
     def promised(self, target: Target) -> Target:
         """The target as it was calibrated."""

@@ -45,7 +45,7 @@ class Charts:
         self, held_out: pl.DataFrame, label: str, suspects: Collection[object], timed: bool
     ) -> None:
         self.rows = (
-            scored(held_out)
+            scored(held_out.filter(round=0))
             .sort("order", maintain_order=True)
             .with_columns(
                 error=pl.col("predicted") - pl.col("assay"),
@@ -78,7 +78,7 @@ class Charts:
             if len(axes.get_legend_handles_labels()[0]) > 0:
                 axes.legend(loc="upper left", fontsize=8)
 
-        return _image(draw, (4.3, 4.0))
+        return svg_image(draw, (4.3, 4.0))
 
     def against_grade(self) -> str:
         return self._residuals("predicted", f"Predicted: {self.label}")
@@ -96,7 +96,7 @@ class Charts:
                 axes.plot(x, normal / spread / np.sqrt(2 * np.pi), color=GUIDE, lw=1)
             axes.set(xlabel="Predicted minus assay", ylabel="Density")
 
-        return _image(draw)
+        return svg_image(draw)
 
     def autocorrelation(self) -> str:
         # Replicates share an error, which would pass for drift.
@@ -111,7 +111,7 @@ class Charts:
             axes.locator_params("x", integer=True)
             axes.set(ylim=(-1, 1), xlabel="Lag, in samples", ylabel="Correlation")
 
-        return _image(draw)
+        return svg_image(draw)
 
     def _residuals(self, x: str, label: str) -> str:
         def draw(axes: Axes) -> None:
@@ -119,7 +119,7 @@ class Charts:
             self._scatter(axes, x, "error")
             axes.set(xlabel=label, ylabel="Predicted minus assay")
 
-        return _image(draw)
+        return svg_image(draw)
 
     def _scatter(self, axes: Axes, x: str, y: str) -> None:
         streams = self.shown["stream"].unique().sort()
@@ -146,7 +146,7 @@ def autocorrelation(series: Floats, most_lags: int) -> Floats:
     return np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred or 1)
 
 
-def _image(draw: Callable[[Axes], None], size: tuple[float, float] = (4.3, 2.4)) -> str:
+def svg_image(draw: Callable[[Axes], None], size: tuple[float, float] = (4.3, 2.4)) -> str:
     buffer = io.BytesIO()
     with rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")

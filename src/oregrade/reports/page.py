@@ -9,6 +9,7 @@ from oregrade.files import atomic
 from oregrade.reports import wording
 from oregrade.reports.account import Account, TargetAccount
 from oregrade.reports.figures import Charts
+from oregrade.reports.spectral_figures import SpectralCharts
 
 
 def write_page(account: Account, path: Path) -> None:
@@ -23,6 +24,7 @@ def write_page(account: Account, path: Path) -> None:
     page = templates.get_template("report.html").render(
         account=account,
         sections=[(p, wording.verdict(account, p), _charts(account, p)) for p in account.targets],
+        spectral=_spectral_charts(account),
         sources=[Path(source).name for source in account.sources],
         descriptions={name: recipe.summary for name, recipe in RECIPES.items()},
     )
@@ -37,3 +39,14 @@ def _charts(account: Account, part: TargetAccount) -> Charts | None:
     label = f"{name} ({unit})" if unit and unit not in name else name
     suspects = [suspect["id"] for suspect in part.suspects]
     return Charts(part.held_out, label, suspects, account.manifest.settings.time is not None)
+
+
+def _spectral_charts(account: Account) -> dict[str, SpectralCharts]:
+    spectrum, calibration = account.manifest.spectrum, account.calibration
+    if spectrum is None or calibration is None or (readings := calibration.readings) is None:
+        return {}
+    return {
+        part.target.name: SpectralCharts(spectrum, part.target, readings, part.held_out)
+        for part in account.targets
+        if part.held_out is not None
+    }

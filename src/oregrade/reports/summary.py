@@ -14,7 +14,7 @@ WIDTH = 100
 def summary_json(account: Account) -> str:
     fields = {
         "targets": {part.target.name: _target_fields(account, part) for part in account.targets},
-        "inputs": [spec.name for spec in account.manifest.inputs],
+        "inputs": [spec.name for spec in account.manifest.inputs] or [account.inputs_in_words],
         "excluded": account.manifest.settings.exclude,
         "notes": account.notes,
     }
@@ -51,7 +51,11 @@ def summary_text(account: Account) -> str:
 def _target_text(account: Account, part: TargetAccount) -> str:
     target = part.target
     judged = verdict(account, part)
-    own = f", own line {target.own_line}" if target.own_line else ", no own line"
+    own = (
+        f", own line {target.own_line}"
+        if target.own_line
+        else ", no own line" * (not account.manifest.spectrum)
+    )
     rows = {"all": target.validation.overall, **target.validation.streams}
     width = max(map(len, rows))
     return "\n".join(

@@ -15,13 +15,14 @@ from oregrade.errors import InputError
 from oregrade.files import atomic
 from oregrade.readers import ReadOptions, read, read_batches
 from oregrade.runtime import archive
+from oregrade.runtime.classes import Classes
 from oregrade.runtime.equation import equation_text
 from oregrade.runtime.manifest import Manifest
 from oregrade.runtime.naming import naming_column, row_names
 from oregrade.runtime.reasons import extrapolation_reasons
+from oregrade.runtime.sensing import graph_features, measure
 from oregrade.runtime.session import OUTPUTS, GraphError, open_session
 from oregrade.samples import Floats, Samples
-from oregrade.sensors.lines import prepare
 
 CHUNK = 64  # rows a run: few enough that the kernels' intermediates stay in the cache
 STATUSES = ("ok", "extrapolated", "invalid")
@@ -37,7 +38,7 @@ class Grades:
     distance: Floats  # under 1 inside the calibration's domain
     status: NDArray[np.intp]  # an index into STATUSES
     reason: NDArray[np.object_]
-    features: Floats
+    features: Floats  # the inputs or channels
 
 
 class Calibration:
@@ -49,6 +50,8 @@ class Calibration:
         self.inputs = [spec.name for spec in manifest.inputs]
         self.targets = [target.name for target in manifest.targets]
         self._session = open_session(self.graph)
+        has_classes = any(target.classes for target in manifest.targets)
+        self._is_plain = not (manifest.transfers or has_classes)
         self._grade_columns = [name + end for end in ("", "_low", "_high") for name in self.targets]
 
     @classmethod
@@ -126,7 +129,7 @@ class Calibration:
         """`predict` for one reading, given as input to value, without the cost of a table."""
         try:
             values = [reading[name] for name in self.inputs]
-            ordinary = math.isfinite(sum(values)) and any(values)
+            ordinary = self._is_plain and math.isfinite(sum(values)) and any(values)
         except (KeyError, TypeError):
             ordinary = False
         if ordinary:
@@ -136,10 +139,10 @@ class Calibration:
             if max(distance.tolist()[0]) < 1 and math.isfinite(sum(numbers)):
                 return dict(zip(self._grade_columns, numbers, strict=True), status="ok", reason="")
         frame = self.predict({name: [value] for name, value in reading.items()})
-        return frame.select(*self._grade_columns, "status", "reason").row(0, named=True)
+        return frame.drop(frame.columns[0]).row(0, named=True)
 
     def grade(self, samples: Samples) -> Grades:
-        prepared = prepare(samples, self.manifest.inputs)
+        prepared = measure(self.manifest, samples)
         features, reason = prepared.features, prepared.faults
         usable = reason == ""
         outputs = np.full((len(OUTPUTS), len(samples), len(self.targets)), np.nan)
@@ -158,10 +161,12 @@ class Calibration:
         return Grades(grade, low, high, distance, status, reason, features)
 
     def run(self, features: Floats) -> Floats:
-        """The graph's outputs for prepared features, as (outputs, rows, targets)."""
+        """The graph's outputs for inputs or channels, as (outputs, rows, targets)."""
         outputs = np.empty((len(OUTPUTS), len(features), len(self.targets)))
         for start in range(0, len(features), CHUNK):
-            chunk = np.ascontiguousarray(features[start : start + CHUNK])
+            chunk = graph_features(
+                self.manifest, np.ascontiguousarray(features[start : start + CHUNK])
+            )
             outputs[:, start : start + CHUNK] = self._session.run(OUTPUTS, {"features": chunk})
         return outputs
 
@@ -169,7 +174,8 @@ class Calibration:
         """`options`, with what this calibration knows of the columns."""
         ids = (self.manifest.id_column,) if self.manifest.id_column else ()
         numbers = (*options.numbers, *self.inputs)
-        return replace(options, text=(*options.text, *ids), numbers=numbers)
+        unit = options.axis_unit or self.manifest.settings.axis_unit
+        return replace(options, text=(*options.text, *ids), numbers=numbers, axis_unit=unit)
 
     def id_column(self, samples: Samples) -> str | None:
         known = samples.find(self.manifest.id_column) if self.manifest.id_column else None
@@ -179,9 +185,11 @@ class Calibration:
     def _frame(self, samples: Samples, id_column: str | None) -> pl.DataFrame:
         grades = self.grade(samples)
         columns = {}
-        for index, name in enumerate(self.targets):
+        for index, target in enumerate(self.manifest.targets):
             for end, values in (("", grades.grade), ("_low", grades.low), ("_high", grades.high)):
-                columns[name + end] = pl.Series(values[:, index], nan_to_null=True)
+                columns[target.name + end] = pl.Series(values[:, index], nan_to_null=True)
+            if target.classes:
+                columns |= _class_columns(target.name, target.classes, grades, index)
         columns["status"] = pl.Series(STATUSES).gather(grades.status)
         columns["reason"] = pl.Series(grades.reason.tolist(), dtype=pl.String)
         ids = row_names(samples, id_column)
@@ -197,8 +205,19 @@ class Calibration:
 
     def _check_shapes(self) -> None:
         try:
-            found = self._session.run(OUTPUTS, {"features": np.ones((2, len(self.inputs)))})
+            found = self._session.run(OUTPUTS, {"features": np.ones((2, self.manifest.width))})
         except Exception as error:  # onnxruntime's errors share no base class
             raise GraphError("its graph does not take the manifest's inputs") from error
         if any(output.shape != (2, len(self.targets)) for output in found):
             raise GraphError("its graph does not give the manifest's targets")
+
+
+def _class_columns(name: str, classes: Classes, grades: Grades, index: int) -> dict[str, pl.Series]:
+    """A class is uncertain if the interval crosses a limit, or the reading is extrapolated."""
+    grade, low, high = (classes.index(v[:, index]) for v in (grades.grade, grades.low, grades.high))
+    uncertain = (low != high) | (grades.status != STATUSES.index("ok"))
+    ungraded = np.flatnonzero(np.isnan(grades.grade[:, index]))
+    return {
+        f"{name}_class": pl.Series(classes.names).gather(grade).scatter(ungraded, None),
+        f"{name}_class_uncertain": pl.Series(uncertain.astype(np.int8)).scatter(ungraded, None),
+    }

@@ -11,6 +11,9 @@ EXCEL_FORMULA_LENGTH = 8192
 
 def equation_text(manifest: Manifest) -> str:
     """Each target's equation by input name, and as an Excel formula."""
+    if manifest.spectrum or manifest.transfers:
+        what = "for spectra" if manifest.spectrum else "that was transferred"
+        raise InputError(f"A calibration {what} has no equation to type in. Export it to .onnx.")
     for target in manifest.targets:
         if target.equation is None:
             raise InputError(

@@ -5,7 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from oregrade.runtime.classes import Classes
+from oregrade.sensors.correction import Correction
 from oregrade.sensors.lines import Input
+from oregrade.sensors.net_lines import NetLines
+from oregrade.sensors.spectra import Spectrum
 
 FORMAT = 1
 COVERAGE = 0.9
@@ -44,6 +48,7 @@ class Contender(Record):
     mae: float
     r2: float | None
     seconds: float  # for one fit
+    details: dict[str, float] = {}  # such as the count of nodes, as a mean over the folds
 
 
 class Validation(Record):
@@ -81,6 +86,7 @@ class Target(Record):
     laboratory_error: float | None
     influence: dict[str, float]  # the grade's change for one standard deviation of each input
     equation: list[Term] | None
+    classes: Classes | None = None
     validation: Validation
 
 
@@ -97,7 +103,32 @@ class Settings(Record):
     own_lines: dict[str, str] = {}
     compton: str | None = None
     exclude: tuple[str, ...] = ()
+    classes: dict[str, Classes] = {}
+    axis_unit: str | None = None
+    ranges: tuple[str, ...] = ()
+    preprocess: str | None = None
+    phase: int | None = None
+    folds: int | None = None
+    repeats: int = 1
     seed: int = 0
+
+
+class TransferError(Record):
+    """How far the second instrument's grades are from the first's, each sample left out in turn."""
+
+    before: float
+    methods: dict[str, float]
+    slope: float = 1.0
+    bias: float = 0.0
+    rmse: float  # against assays: the calibration's and the chosen method's together
+
+
+class Transfer(Record):
+    method: str
+    sources: list[str]
+    samples: int
+    correction: Correction
+    targets: dict[str, TransferError]
 
 
 class Manifest(Record):
@@ -108,7 +139,15 @@ class Manifest(Record):
     sources: list[str]
     data_hash: str
     id_column: str | None
-    inputs: list[Input] = Field(min_length=1)
+    inputs: list[Input] = []  # named columns; none for a spectrum's channels
+    net_lines: NetLines | None = None  # how raw XRF spectra give those columns
+    spectrum: Spectrum | None = None
+    transfers: list[Transfer] = []  # in the order that they were made
     targets: list[Target] = Field(min_length=1)
     settings: Settings
     notes: list[str]
+
+    @property
+    def width(self) -> int:
+        """The columns of the graph's `features`."""
+        return self.spectrum.width if self.spectrum else len(self.inputs)

@@ -1,5 +1,6 @@
 """The default model: a weighted blend of Gaussian processes on several views of the readings."""
 
-from oregrade.models.blend.blend import Blend
+from oregrade.models.blend.lines import LineBlend
+from oregrade.models.blend.spectra import SpectralBlend, Treatment
 
-__all__ = ["Blend"]
+__all__ = ["LineBlend", "SpectralBlend", "Treatment"]

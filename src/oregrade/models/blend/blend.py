@@ -1,6 +1,6 @@
 """The blend as a scikit-learn estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from oregrade.models.blend.graph import kernels_graph
-from oregrade.models.blend.member import STYLES, FittedMember, Member, Style
-from oregrade.models.blend.views import GradeScale, Roles, View, divisor_weights
+from oregrade.models.blend.member import FittedMember, Member, Prior
 from oregrade.models.blend.weighting import blend_weights, comparable_errors
 from oregrade.models.fitting import fit_clone
 from oregrade.models.folds import group_codes, group_folds
@@ -28,24 +27,20 @@ CHUNK = 4096
 class Blend(RegressorMixin, BaseEstimator):
     """Gaussian processes on several views of X, weighted by their held-out errors.
 
-    `own`, `compton` and `total` are the columns of the target's own line, the Compton scatter
-    and the total counts, where there are any. `guests` are (name, estimator) pairs that compete
-    for weight with the kernels.
+    `guests` are (name, estimator) pairs that compete for weight with the kernels. A subclass says
+    which views suit its sensor.
     """
 
-    def __init__(
-        self,
-        own: int | None = None,
-        compton: int | None = None,
-        total: int | None = None,
-        guests: Sequence[tuple[str, Any]] = (),
-        random_state: int = 0,
-    ) -> None:
-        self.own = own
-        self.compton = compton
-        self.total = total
+    def __init__(self, guests: Sequence[tuple[str, Any]] = (), random_state: int = 0) -> None:
         self.guests = guests
         self.random_state = random_state
+
+    def _priors(self, X: Floats, y: Floats) -> Iterator[Prior]:
+        raise NotImplementedError
+
+    def _views_graph(self, views: Sequence[Any], x: Tensor) -> Tensor:
+        """The views of `x` as (members, rows, columns)."""
+        raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """X is (rows, inputs) and y is (rows,). Rows of one group are held out together."""
@@ -63,7 +58,7 @@ class Blend(RegressorMixin, BaseEstimator):
         # Replicates share their assay's error, which would make the noise look like none.
         drawn = np.random.default_rng(self.random_state).permutation(firsts)
         few = drawn[:LEARNING_ROWS]
-        learnt = [Member.learn(*start, X[few], y[few], groups[few]) for start in self._starts(X, y)]
+        learnt = [Member.learn(prior, X[few], y[few], groups[few]) for prior in self._priors(X, y)]
 
         centres = None
         if len(y) > EXACT_ROWS:
@@ -92,17 +87,6 @@ class Blend(RegressorMixin, BaseEstimator):
             if weight
         }
 
-    def _starts(self, X: Floats, y: Floats) -> list[tuple[Style, View, GradeScale]]:
-        """The styles that these readings and grades allow."""
-        roles = Roles(self.own, self.compton, self.total)
-        starts = []
-        for style in STYLES:
-            divisor = divisor_weights(X, style.divisor, roles)
-            if divisor is not None and (style.grade_power == 1 or y.min() >= 0):
-                view = View.fit(X, self.own, divisor, style.power, style.grade_power)
-                starts.append((style, view, GradeScale.fit(y, style.grade_power)))
-        return starts
-
     def _audition(
         self, guest: Any, X: Floats, y: Floats, groups: Indices, to_beat: Floats
     ) -> Floats | None:
@@ -127,13 +111,14 @@ class Blend(RegressorMixin, BaseEstimator):
         )
 
     def to_graph(self, x: Tensor) -> Tensor:
-        parts = [kernels_graph(self.kernels_, x)] if self.kernels_ else []
+        views = [kernel.view for _, kernel in self.kernels_]
+        parts = [kernels_graph(self.kernels_, self._views_graph(views, x))] if views else []
         parts += [to_graph(guest, x) * weight for weight, guest in self.guests_.values()]
         return sum(parts[1:], parts[0])
 
     def summary(self) -> dict[str, float]:
         """Each member's weight."""
-        weights = {kernel.member.style.name: weight for weight, kernel in self.kernels_}
+        weights = {kernel.name: weight for weight, kernel in self.kernels_}
         weights |= {name: weight for name, (weight, _) in self.guests_.items()}
         return {
             name: round(float(weights[name]), 2)

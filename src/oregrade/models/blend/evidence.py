@@ -8,10 +8,19 @@ from scipy.linalg import lapack
 from oregrade.models.blend.kernel import Kernel
 from oregrade.samples import Floats, Indices
 
-STEPS = 8  # stopping short of the optimum keeps small sets near the starting variances
+MOST_VARIANCE = 1e5
 TAIL = 5.0  # degrees of freedom of the robust noise
 JITTER = 1e-7
 RELEVANCE_RATE = 0.7  # the largest step in the log of an input's weight
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int = 8  # stopping short of the optimum keeps small sets near the first variances
+    tied_steps: int = 0  # at first, the linear shapes rise and fall together
+    pooling: float = 0.0
+    bands: Indices | None = None  # columns of one band share a learnt weight in the distance
+    spread: float = 1.0  # the prior variance of that weight's log
 
 
 @dataclass(frozen=True)
@@ -50,45 +59,52 @@ def squared_errors(inverse: Floats, weights: Floats, noise: Floats) -> Floats:
 
 
 def learn(
-    kernel: Kernel, noise: Noise, Z: Floats, z: Floats, groups: Indices, relevance: bool
+    kernel: Kernel, noise: Noise, Z: Floats, z: Floats, groups: Indices, schedule: Schedule
 ) -> tuple[Kernel, Noise]:
     """MacKay's fixed point: scale each variance by its fit to the data over its cost."""
     same_group = groups[:, None] == groups
     inflation = np.ones(len(z))
     first_metric = kernel.metric
-    smooth = kernel.smooth(Z, Z)
-    for step in range(STEPS):
+    for step in range(schedule.steps):
+        if step == 0 or schedule.bands is not None:
+            smooth, decay = kernel.smooth(Z, Z)
         row_noise = noise.of_rows * inflation
-        inverse = precision(kernel(Z, Z, smooth) + noise.shared * same_group, row_noise)
+        signal = kernel(Z, Z, smooth)
+        inverse = precision(
+            signal + noise.shared * same_group if noise.shared else signal, row_noise
+        )
         weights = inverse @ z
-        fit = np.outer(weights, weights)
 
-        gain = _ratio(kernel.support(Z, smooth, fit), kernel.support(Z, smooth, inverse))
+        fit, cost = kernel.support(Z, smooth, weights, inverse)
+        pooling = np.inf if step < schedule.tied_steps else schedule.pooling
+        variances = np.minimum(kernel.variances * _gains(fit, cost, pooling), MOST_VARIANCE)
         metric = kernel.metric
-        if relevance:
-            pull = _metric_gradient(kernel, Z, fit - inverse)
-            pull -= np.log(_ratio(metric, first_metric) + (metric == 0))  # a log-normal prior
+        if schedule.bands is not None:
+            slopes = kernel.metric_slopes(Z, decay, np.outer(weights, weights) - inverse)
+            pull = np.bincount(schedule.bands, slopes)[schedule.bands]
+            # A log-normal prior holds each weight near its first value.
+            pull -= np.log(_ratio(metric, first_metric) + (metric == 0)) / schedule.spread
             metric = metric * np.exp(RELEVANCE_RATE * np.tanh(pull))
-        kernel = replace(kernel, variances=np.minimum(kernel.variances * gain, 1e3), metric=metric)
-        if relevance:
-            smooth = kernel.smooth(Z, Z)
+        kernel = replace(kernel, variances=variances, metric=metric)
 
         shapes = noise.shapes.T * inflation
-        noise = replace(
-            noise,
-            variances=noise.variances * _ratio(shapes @ weights**2, shapes @ inverse.diagonal()),
-            shared=noise.shared
-            and noise.shared * float(_ratio(fit[same_group].sum(), inverse[same_group].sum())),
-        )
+        gains = _ratio(shapes @ weights**2, shapes @ inverse.diagonal())
+        noise = replace(noise, variances=noise.variances * gains)
+        if noise.shared:
+            gain = _ratio(weights @ same_group @ weights, inverse[same_group].sum())
+            noise = replace(noise, shared=noise.shared * float(gain))
         if step >= 2:  # by now the noise has about its right size
             inflation = noise.inflation(squared_errors(inverse, weights, row_noise))
     return kernel, noise
 
 
-def _metric_gradient(kernel: Kernel, Z: Floats, misfit: Floats) -> Floats:
-    """The log likelihood's slope in the log of each column's weight in the distance."""
-    pairs = misfit * kernel.smooth_variance(Z, Z) * np.exp(-kernel.distance(Z, Z))
-    return kernel.metric * ((pairs @ Z * Z).sum(axis=0) - pairs.sum(axis=0) @ (Z * Z)) / 2
+def _gains(fit: Floats, cost: Floats, pooling: float) -> Floats:
+    """Fit over cost. Each linear shape borrows `pooling` parameters' worth from all of them."""
+    gains = _ratio(fit, cost)
+    if pooling:
+        borrowed = 1 - cost[:, :-1] / (cost[:, :-1] + pooling)
+        gains[:, :-1] += borrowed * (_ratio(fit[:, :-1].sum(), cost[:, :-1].sum()) - gains[:, :-1])
+    return gains
 
 
 def _ratio(fit: Floats, cost: Floats) -> Floats:

@@ -13,11 +13,9 @@ from oregrade.models.blend.member import FittedMember
 from oregrade.models.graph import Tensor, integers
 from oregrade.samples import Floats
 
-Stack = Callable[[Callable[[FittedMember], ArrayLike]], Floats]
 
-
-def kernels_graph(weighted: Sequence[tuple[float, FittedMember]], x: Tensor) -> Tensor:
-    """The weighted sum of the members' predictions, as (rows, 1)."""
+def kernels_graph(weighted: Sequence[tuple[float, FittedMember]], z: Tensor) -> Tensor:
+    """From the members' views, (members, rows, columns), to their weighted sum, (rows, 1)."""
     weights, fits = zip(*weighted, strict=True)
 
     def stack(part: Callable[[FittedMember], ArrayLike]) -> Floats:
@@ -26,58 +24,42 @@ def kernels_graph(weighted: Sequence[tuple[float, FittedMember]], x: Tensor) -> 
     def affine(z: Tensor, parts: Callable[[FittedMember], tuple[ArrayLike, ArrayLike]]) -> Tensor:
         return z @ stack(lambda f: parts(f)[0]) + stack(lambda f: parts(f)[1])
 
-    z = _views(x, fits[0], stack)
-    squared = affine(z, _distance_parts) + (z * z) @ stack(
-        lambda f: f.member.kernel.metric[:, None]
-    )
+    squared = affine(z, _distance_parts) + (z * z) @ stack(lambda f: f.kernel.metric[:, None])
     distance = squared.op("Abs").op("Sqrt")
     smooth = (distance + 1) / distance.op("Exp")
     effects = smooth @ stack(_smooth_weights) + affine(z, _linear_parts)
     values = (effects * affine(z, _carrier_parts)) @ np.ones((2, 1))
 
-    power = stack(lambda f: f.member.grades.power)
+    power = stack(lambda f: f.grades.power)
     if (power != 1).any():
-        values = values.op("Max", stack(lambda f: f.member.grades.floor)).op("Pow", 1 / power)
-    grades = (values - stack(lambda f: f.member.grades.offset)) * np.reshape(weights, (-1, 1, 1))
+        values = values.op("Max", stack(lambda f: f.grades.floor)).op("Pow", 1 / power)
+    grades = (values - stack(lambda f: f.grades.offset)) * np.reshape(weights, (-1, 1, 1))
     return grades.op("ReduceSum", integers([0]), keepdims=0)
 
 
-def _views(x: Tensor, first: FittedMember, stack: Stack) -> Tensor:
-    """(members, rows, columns)"""
-    divisors = x @ stack(lambda f: f.member.view.divisor[:, None])
-    ratios = x.columns(first.member.view.columns) / divisors.op(
-        "Max", stack(lambda f: f.member.view.least)
-    )
-    shifted = ratios.op("Max", stack(lambda f: f.member.view.floor)) + stack(
-        lambda f: f.member.view.offset
-    )
-    values = shifted.op("Pow", stack(lambda f: f.member.view.power))
-    return (values - stack(lambda f: f.member.view.centre)) * stack(lambda f: f.member.view.scale)
-
-
 def _distance_parts(fit: FittedMember) -> tuple[Floats, Floats]:
-    metric = fit.member.kernel.metric
+    metric = fit.kernel.metric
     return -2 * (fit.centres * metric).T, fit.centres**2 @ metric
 
 
 def _carried_weights(fit: FittedMember) -> Floats:
     """(centres, 2), with the grade's spread folded in."""
-    weights = fit.weights * fit.member.grades.spread
-    return fit.member.kernel.carried(fit.centres) * weights[:, None]
+    weights = fit.weights * fit.grades.spread
+    return fit.kernel.carried(fit.centres) * weights[:, None]
 
 
 def _smooth_weights(fit: FittedMember) -> Floats:
-    return _carried_weights(fit) * fit.member.kernel.variances[:, -1]
+    return _carried_weights(fit) * fit.kernel.variances[:, -1]
 
 
 def _linear_parts(fit: FittedMember) -> tuple[Floats, Floats]:
-    kernel, weights = fit.member.kernel, _carried_weights(fit)
+    kernel, weights = fit.kernel, _carried_weights(fit)
     slopes = fit.centres.T @ weights * (kernel.variances[:, :-1] @ kernel.linear).T
-    return slopes, np.array([CONSTANT * weights[:, 0].sum() + fit.member.grades.centre, 0])
+    return slopes, np.array([CONSTANT * weights[:, 0].sum() + fit.grades.centre, 0])
 
 
 def _carrier_parts(fit: FittedMember) -> tuple[Floats, Floats]:
-    slope, intercept = fit.member.kernel.carrier
+    slope, intercept = fit.kernel.carrier
     slopes = np.zeros((fit.centres.shape[1], 2))
     slopes[-1, 1] = slope
     return slopes, np.array([1, intercept])

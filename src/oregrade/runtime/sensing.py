@@ -1,0 +1,33 @@
+"""From samples to a graph's features, as a manifest prescribes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from oregrade.runtime.manifest import Manifest
+from oregrade.samples import Floats, Samples
+from oregrade.sensors.lines import Prepared, prepare
+from oregrade.sensors.spectra import with_net_lines
+
+
+def measure(manifest: Manifest, samples: Samples) -> Prepared:
+    """The inputs or channels, as the instrument that was calibrated would have read them."""
+    if manifest.spectrum:
+        values, faults = manifest.spectrum.measure(samples)
+        prepared = Prepared(values, faults, np.full(len(samples), "", dtype=object))
+    elif manifest.net_lines:
+        phase = manifest.settings.phase
+        prepared = prepare(with_net_lines(samples, manifest.net_lines, phase), manifest.inputs)
+        unusable = np.isnan(prepared.features).all(axis=1)
+        prepared.faults[unusable] = "the spectrum has missing channels or no live time"
+        if phase is not None and (phases := samples.find("phase")) is not None:
+            prepared.faults[phases.values != phase] = f"the calibration is for phase {phase}"
+    else:
+        prepared = prepare(samples, manifest.inputs)
+    for transfer in reversed(manifest.transfers):
+        prepared = replace(prepared, features=transfer.correction(prepared.features))
+    return prepared
+
+
+def graph_features(manifest: Manifest, measured: Floats) -> Floats:
+    return manifest.spectrum.features(measured) if manifest.spectrum else measured
