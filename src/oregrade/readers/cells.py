@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from oregrade.readers.vocabulary import NOT_DETECTED, NOT_MEASURED, OVER_RANGE, key
-from oregrade.samples import Cell, Floats
+from oregrade.samples import Cell, Floats, plain
 from oregrade.units import PPM_PER_UNIT, unit_named
 
 Codes = NDArray[np.uint8]
@@ -49,9 +49,9 @@ _GROUPED = r"^[1-9][0-9]{{0,2}}(?:(?:{0}[0-9]{{2,3}})*{0}[0-9]{{3}})(?:{1}[0-9]*
 
 def parse_numbers(texts: pl.Series) -> Numbers:
     """Parse stripped texts, null where empty."""
-    plain = texts.cast(pl.Float64, strict=False)
-    odd = (texts.is_not_null() & ~plain.is_finite().fill_null(False)).to_numpy()
-    values = plain.to_numpy(writable=True)
+    cast = texts.cast(pl.Float64, strict=False)
+    odd = (texts.is_not_null() & ~cast.is_finite().fill_null(False)).to_numpy()
+    values = cast.to_numpy(writable=True)
     marks = texts.is_null().to_numpy().astype(np.uint8)
     point = texts.str.contains(".", literal=True).fill_null(False).to_numpy()
     styles = point.astype(np.uint8)
@@ -138,12 +138,12 @@ def _parse_odd(texts: pl.Series) -> pl.DataFrame:
 
 
 def _word_mark(text: str) -> int | None:
-    word = key(text)
+    word = key(plain(text))
     if word in NOT_MEASURED:
         return Cell.BLANK.value
-    if word.lstrip("<≤＜") in NOT_DETECTED | {""}:  # noqa: RUF001
+    if word.lstrip("<≤") in NOT_DETECTED | {""}:
         return Cell.BELOW.value
-    if word in OVER_RANGE or (word[0] in ">≥＞" and len(word) <= 6):  # noqa: RUF001
+    if word in OVER_RANGE or (word[0] in ">≥" and len(word) <= 6):
         return Cell.ABOVE.value
     return None
 
