@@ -1,4 +1,4 @@
-"""`oregrade export`: a calibration in another form."""
+"""`oregrade export`: a calibration or a sorting rule in another form."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,22 +15,29 @@ def export(
     output: Annotated[
         Path,
         typer.Option(
-            "-o", "--output", help="model.onnx (the graph), equation.txt, or a copy in shared.ogc."
+            "-o",
+            "--output",
+            help="model.onnx (the graph), equation.txt or threshold.txt, or a copy in shared.ogc.",
         ),
     ],
     without_data: Annotated[
         bool, typer.Option("--without-data", help="Leave out the training readings and assays.")
     ] = False,
 ) -> None:
-    """Write a calibration's ONNX graph, its equation, or a copy to share."""
+    """Write the ONNX graph, a calibration's equation, a rule's threshold, or a copy to share."""
+    from oregrade.runtime.rule import Rule
+
     check_output(output, (file,))
-    calibration = api.load(file)
-    (calibration.without_data() if without_data else calibration).export(output)
+    predictor = api.load(file)
+    (predictor.without_data() if without_data else predictor).export(output)
     say(f"Wrote {output}")
     if output.suffix.lower() == ".onnx":
-        say(f"Its input `features` is float64, with the columns: {', '.join(calibration.inputs)}")
+        columns = predictor.features if isinstance(predictor, Rule) else predictor.inputs
+        say(f"Its input `features` is float64, with the columns: {', '.join(columns)}")
+        if isinstance(predictor, Rule):
+            say("Its output `accept` is 1 or 0. What to put in a blank cell is in its metadata.")
     if without_data and output.suffix.lower() != ".txt":
         say(
             "Assays and sample ids are left out. The graph still holds rescaled training readings: "
-            "its kernels and its check for extrapolation need them."
+            "its check for extrapolation needs them, as do any kernels."
         )

@@ -1,4 +1,4 @@
-"""`oregrade predict`: grade new readings."""
+"""`oregrade predict`: grade new readings, or accept and reject new rocks."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -28,17 +28,21 @@ def predict(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give each reading a grade, a 90% interval and a status."""
+    """Give each reading a grade, a 90% interval and a status, or each rock a rule's decision."""
     from oregrade.reports.tables import check_table_path, write_table
+    from oregrade.runtime.rule import Rule
 
     if output:
         check_table_path(output)
         check_output(output, (file, readings))
-    calibration = api.load(file)
+    predictor = api.load(file)
+    accepted = 0
     statuses: Counter[str] = Counter()
 
     def counted() -> Iterator["pl.DataFrame"]:
-        for frame in calibration.predict_batches(readings, reading, say):
+        nonlocal accepted
+        for frame in predictor.predict_batches(readings, reading, say):
+            accepted += int(frame["accept"].sum()) if isinstance(predictor, Rule) else 0
             statuses.update(dict(frame["status"].value_counts().iter_rows()))
             yield frame
 
@@ -50,13 +54,18 @@ def predict(
     else:
         write_table(counted(), None)
     tally = {status: statuses[status] for status in ("ok", "extrapolated", "invalid")}
+    if isinstance(predictor, Rule):
+        tally |= {"accepted": accepted, "rejected": statuses.total() - accepted}
     if output and as_json:
         import json
 
         print(json.dumps({"rows": statuses.total(), **tally}))
-    for target in calibration.manifest.targets:
-        if not target.validation.overall.skill:
-            say(f"Warning: this calibration showed no skill over the mean for {target.name}.")
+    if not isinstance(predictor, Rule):
+        for target in predictor.manifest.targets:
+            if not target.validation.overall.skill:
+                say(f"Warning: this calibration showed no skill over the mean for {target.name}.")
+    elif (verdict := predictor.manifest.outcome.verdict) != "sort":
+        say(f"Warning: the verdict on this rule was '{verdict}'.")
     counts = ", ".join(f"{count:,} {status}" for status, count in tally.items())
     say(f"Readings: {counts}." + (f" Wrote {output}" if output else ""))
 

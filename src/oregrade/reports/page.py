@@ -13,6 +13,18 @@ from oregrade.reports.spectral_figures import SpectralCharts
 
 
 def write_page(account: Account, path: Path) -> None:
+    write_template(
+        "report.html",
+        path,
+        account=account,
+        sections=[(p, wording.verdict(account, p), _charts(account, p)) for p in account.targets],
+        spectral=_spectral_charts(account),
+        sources=[Path(source).name for source in account.sources],
+        descriptions={name: recipe.summary for name, recipe in RECIPES.items()},
+    )
+
+
+def write_template(name: str, path: Path, **values: object) -> None:
     templates = Environment(
         loader=PackageLoader("oregrade.reports"),
         autoescape=True,
@@ -21,13 +33,7 @@ def write_page(account: Account, path: Path) -> None:
         lstrip_blocks=True,
     )
     templates.filters |= {"figure": wording.figure, "percent": wording.percent}
-    page = templates.get_template("report.html").render(
-        account=account,
-        sections=[(p, wording.verdict(account, p), _charts(account, p)) for p in account.targets],
-        spectral=_spectral_charts(account),
-        sources=[Path(source).name for source in account.sources],
-        descriptions={name: recipe.summary for name, recipe in RECIPES.items()},
-    )
+    page = templates.get_template(name).render(values)
     with atomic(path) as temporary:
         temporary.write_text(page, encoding="utf-8")
 

@@ -1,8 +1,12 @@
 """Running a graph that may have come from anyone."""
 
+import math
+
 import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError
+
+from oregrade.runtime.trees import is_plain_forest
 
 OUTPUTS = ["grade", "low", "high", "distance"]
 
@@ -18,12 +22,17 @@ class GraphError(Exception):
     """The graph is damaged, or does more than arithmetic."""
 
 
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
+def open_session(
+    graph: bytes, budget: tuple[int, int] | None = None
+) -> onnxruntime.InferenceSession:
+    """`budget` is a number of rows, and the most values that a run of them may compute."""
     try:
         model = onnx.ModelProto.FromString(graph)
     except DecodeError as error:
         raise GraphError("its graph cannot be read") from error
     _check_harmless(model)
+    if budget:
+        _check_work(model, *budget)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the products are small, and waking threads costs more
     options.log_severity_level = 4
@@ -34,6 +43,24 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
         raise GraphError(f"its graph is not valid ({error})") from error
 
 
+def _check_work(model: onnx.ModelProto, rows: int, most: int) -> None:
+    """Broadcasting lets a small graph ask for any amount of memory, so shapes are found first."""
+    del model.graph.value_info[:], model.graph.output[:]
+    try:
+        [features] = model.graph.input
+        features.type.tensor_type.shape.dim[0].dim_value = rows
+        inferred = onnx.shape_inference.infer_shapes(model, strict_mode=True).graph
+    except (ValueError, IndexError, onnx.shape_inference.InferenceError) as error:
+        raise GraphError("its graph's shapes do not fit together") from error
+    sizes = {
+        value.name: math.prod(dim.dim_value or math.inf for dim in value.type.tensor_type.shape.dim)
+        for value in inferred.value_info
+        if value.type.tensor_type.HasField("shape")
+    }
+    if sum(sizes.get(name, math.inf) for node in inferred.node for name in node.output) > most:
+        raise GraphError("its graph asks for more work than any that oregrade writes")
+
+
 def _check_harmless(model: onnx.ModelProto) -> None:
     graph = model.graph
     if model.functions or model.training_info or graph.sparse_initializer:
@@ -42,6 +69,10 @@ def _check_harmless(model: onnx.ModelProto) -> None:
         raise GraphError("its graph refers to another file")
     allowed = set(OPERATORS.split())
     for node in graph.node:
+        if (node.domain, node.op_type) == ("ai.onnx.ml", "TreeEnsemble"):
+            if not is_plain_forest(node):
+                raise GraphError("its graph has trees that loop, overlap or refer to another file")
+            continue
         if node.domain or node.op_type not in allowed:
             raise GraphError(f"its graph uses the operator {node.op_type}, which is not allowed")
         for attribute in node.attribute:

@@ -1,0 +1,1 @@
+"""From a test campaign to the sorting rule that pays best."""
