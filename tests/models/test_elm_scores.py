@@ -20,12 +20,12 @@ def spectra(rows, channels):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_scores_are_scikit_learns_whitened_components(shape):
+def test_scores_are_scikit_learns_on_one_scale(shape):
     X = spectra(*shape)
     ours, reference = PrincipalScores().fit(X), PCA(0.999, svd_solver="full").fit(X)
     assert_allclose(ours.variance_shares_, reference.explained_variance_ratio_, rtol=1e-6)
     expected = reference.transform(X)
-    expected *= SPREAD / expected.std(axis=0) / np.sqrt(reference.n_components_)
+    expected *= SPREAD / np.sqrt(expected.var(axis=0).sum())
     assert_allclose(ours.transform(X), expected, atol=1e-6)
 
 

@@ -24,9 +24,9 @@ CHUNK = 256
 class PrincipalScores(TransformerMixin, BaseEstimator):
     """Scores on the fewest components that keep 99.9% of the variance, and on 40 at most.
 
-    The scores have equal variances of a fixed sum, so that a node with weights in [-1, 1] bends
-    gently however many there are. They are `X @ weights_ + offsets_`, and
-    `variance_shares_` has each component's share of the variance.
+    One factor scales them all, so that a node with weights in [-1, 1] bends gently along the
+    strong components and is straight along the faint, noisy ones. They are
+    `X @ weights_ + offsets_`, and `variance_shares_` has each component's share of the variance.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
@@ -46,7 +46,7 @@ class PrincipalScores(TransformerMixin, BaseEstimator):
         if len(shares):
             loadings = loadings[:, :count]
             signs = np.sign(loadings[np.abs(loadings).argmax(axis=0), range(loadings.shape[1])])
-            self.weights_ = SPREAD * loadings * signs / np.sqrt(variances[:count] * len(signs))
+            self.weights_ = SPREAD * loadings * signs / np.sqrt(variances[:count].sum())
         self.offsets_ = -mean @ self.weights_
         return self
 
