@@ -1,6 +1,16 @@
 """Calibrate ore sensors against laboratory assays."""
 
-from oregrade.api import calibrate, load, read, report, sort, validate, xrt
+from oregrade.api import calibrate, load, read, report, sort, transfer, validate, xrt
 from oregrade.errors import InputError
 
-__all__ = ["InputError", "calibrate", "load", "read", "report", "sort", "validate", "xrt"]
+__all__ = [
+    "InputError",
+    "calibrate",
+    "load",
+    "read",
+    "report",
+    "sort",
+    "transfer",
+    "validate",
+    "xrt",
+]

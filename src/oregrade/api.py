@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oregrade import readers
+from oregrade.errors import InputError
 from oregrade.readers import ReadOptions
 
 if TYPE_CHECKING:
@@ -106,14 +107,20 @@ def validate(
 ) -> "Check":
     """Compare a calibration's grades with the assays of new samples."""
     from oregrade.calibration import validate as validating
-    from oregrade.runtime.rule import Rule
 
-    if isinstance(calibration, Rule):
-        raise InputError(
-            "This is a sorting rule, and validate checks a calibration's grades. Use predict to "
-            "apply a rule to new rocks, or run sort on them for a new verdict."
-        )
+    calibration = _grading(calibration, "validate")
     return validating.validate(calibration, readings, assays, ReadOptions(**read_options), by)
+
+
+def transfer(
+    calibration: "Calibration | Rule", first: Any, second: Any, **read_options: Any
+) -> "Calibration":
+    """A calibration for a second instrument, from readings of the same samples on both."""
+    from oregrade.calibration import transfer as transferring
+
+    return transferring.transfer(
+        _grading(calibration, "transfer"), first, second, ReadOptions(**read_options)
+    )
 
 
 def report(result: "Calibration | Check | Rule", path: str | Path) -> None:
@@ -208,6 +215,17 @@ def xrt(
     for note in sorted(survey.notes):
         warnings.warn(note, stacklevel=2)
     return pl.concat(tables, rechunk=True)
+
+
+def _grading(opened: "Calibration | Rule", command: str) -> "Calibration":
+    from oregrade.runtime.calibration import Calibration
+
+    if not isinstance(opened, Calibration):
+        raise InputError(
+            f"This is a sorting rule, and {command} takes a calibration. Use predict to apply a "
+            "rule to new rocks, or run sort on them for a new verdict."
+        )
+    return opened
 
 
 def _names(names: Names) -> tuple[str, ...]:

@@ -29,6 +29,7 @@ class Campaign:
     sources: list[str]
     notes: list[str]
     settings: Settings
+    assayed_sample: Indices | None = None  # as the join to a file of assays found it
 
     @classmethod
     def read(
@@ -61,17 +62,17 @@ class Campaign:
         joined = join_assays(files[0], files[1], settings.targets, roles)
         notes = [*joined.samples.notes, *files[1].notes]
         for what, ids in (
-            ("readings have no assay", joined.unmatched_readings),
-            ("assays have no reading", joined.unmatched_assays),
+            ("Readings with no assay", joined.unmatched_readings),
+            ("Assays with no reading", joined.unmatched_assays),
         ):
             if ids:
-                notes.append(f"{len(ids)} {what}: {listing(ids, 50)}.")
+                notes.append(f"{what} ({len(ids)}): {listing(ids, 50)}.")
         errors = {
             name: error * (conversion(joined.assays[name].unit, split_unit(name)[1]) or 1)
             for name, (error, _) in joined.laboratory_error.items()
         }
         columns = {name: _as_asked(column, name) for name, column in joined.assays.items()}
-        return cls(joined.samples, columns, errors, sources, notes, settings)
+        return cls(joined.samples, columns, errors, sources, notes, settings, joined.assayed_sample)
 
     @property
     def assays_apart(self) -> bool:
@@ -96,6 +97,8 @@ class Campaign:
 
     def groups(self, ids: pl.Series) -> Indices:
         codings = [label_codes(ids)]
+        if (joined := self.assayed_sample) is not None:
+            codings.append(np.where(joined < 0, -1 - np.arange(len(joined)), joined))
         if self.settings.group:
             codings.append(label_codes(labels(self.samples.column(self.settings.group))))
         return merge(codings)

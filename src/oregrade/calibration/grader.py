@@ -34,14 +34,10 @@ class Grader:
     def to_graph(self, x: Tensor) -> list[Tensor]:
         raw = to_graph(self.model, x)
         distance = self.domain.to_graph(x).op("Max", self.box.to_graph(x, raw))
-        grade = self._clip(raw)
+        grade = clipped(raw, self.bounds)
         half = self.interval.to_graph(grade, distance)
-        return [grade, self._clip(grade - half), self._clip(grade + half), distance]
-
-    def _clip(self, grade: Tensor) -> Tensor:
-        for kind, bound in zip(("Max", "Min"), self.bounds, strict=True):
-            grade = grade if bound is None else grade.op(kind, bound)
-        return grade
+        low, high = clipped(grade - half, self.bounds), clipped(grade + half, self.bounds)
+        return [grade, low, high, distance]
 
     def influence(self, X: Floats, nudges: dict[str, Floats]) -> dict[str, float]:
         """The typical change in grade for each nudge, from the slope over a tenth of it."""
@@ -56,9 +52,20 @@ def compile_graph(graders: Sequence[Grader], width: int) -> tuple[bytes, list[An
     """One graph with a column of each output for each target, and the views that it needs."""
     graph = Graph(0)
     x = graph.block((), width)
-    columns = zip(*(grader.to_graph(x) for grader in graders), strict=True)
+    outputs = [grader.to_graph(x) for grader in graders]
+    return join_outputs(graph, outputs), list(graph.blocks)[1:]
+
+
+def join_outputs(graph: Graph, by_target: Sequence[Sequence[Tensor]]) -> bytes:
+    columns = zip(*by_target, strict=True)
     joined = [first.op("Concat", *rest, axis=1) if rest else first for first, *rest in columns]
-    return graph.serialise(dict(zip(OUTPUTS, joined, strict=True))), list(graph.blocks)[1:]
+    return graph.serialise(dict(zip(OUTPUTS, joined, strict=True)))
+
+
+def clipped(grade: Tensor, bounds: tuple[float | None, float | None]) -> Tensor:
+    for kind, bound in zip(("Max", "Min"), bounds, strict=True):
+        grade = grade if bound is None else grade.op(kind, bound)
+    return grade
 
 
 def check_agreement(graders: Sequence[Grader], X: Floats, from_graph: Floats) -> None:

@@ -72,8 +72,8 @@ class Task:
             notes.append(f"{assays.name}: an assay below detection is fitted as half its limit.")
         if joined := len(np.unique(labelled)) - len(np.unique(groups)):
             notes.append(
-                f"{assays.name}: {joined} readings repeat another so closely that they are "
-                "validated with it, as one sample."
+                f"{assays.name}: readings that repeat one another are validated as one sample, "
+                f"which leaves {groups.max() + 1} samples of {groups.max() + 1 + joined}."
             )
         return cls(assays.name, assays.unit, readings, rows, y, measured, groups, counts, notes)
 

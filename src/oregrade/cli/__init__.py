@@ -12,6 +12,7 @@ from oregrade.cli.inspect import inspect
 from oregrade.cli.models import models
 from oregrade.cli.predict import predict
 from oregrade.cli.sort import sort
+from oregrade.cli.transfer import transfer
 from oregrade.cli.validate import validate
 from oregrade.cli.xrt import xrt
 from oregrade.errors import InputError
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, inspect, calibrate, predict, validate, export, sort, xrt, models):
+for command in (demo, inspect, calibrate, predict, validate, transfer, export, sort, xrt, models):
     app.command()(command)
 
 

@@ -9,7 +9,7 @@ import typer
 
 from oregrade import api
 from oregrade.cli.reading import with_read_options
-from oregrade.cli.shared import AsJson, Assays, By, Readings, progress_bar, say
+from oregrade.cli.shared import AsJson, Assays, By, Readings, check_ending, progress_bar, say
 from oregrade.errors import InputError
 from oregrade.files import check_output
 from oregrade.readers import ReadOptions
@@ -71,11 +71,11 @@ def calibrate(
     from oregrade.reports.account import Account
     from oregrade.reports.summary import summary_json, summary_text
 
-    page = output.with_suffix(".html") if output.name else output
-    for path in (output, page) if report else (output,):
-        check_output(path, (readings, assays))
-    if output.suffix.lower() != ".ogc":
-        raise InputError(f"A calibration's name ends in .ogc, as in {page.with_suffix('.ogc')}.")
+    check_output(output, (readings, assays))
+    check_ending(output, ".ogc")
+    page = output.with_suffix(".html")
+    if report:
+        check_output(page, (readings, assays))
     calibration = _calibrate_asking(
         readings,
         target,

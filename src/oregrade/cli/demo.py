@@ -1,61 +1,28 @@
-"""`oregrade demo`: the whole job on simulated data."""
+"""`oregrade demo`: a whole job on simulated data."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from oregrade import api
-from oregrade.cli.shared import progress_bar
 from oregrade.errors import InputError
 
+Kind = Literal["xrf", "spectra"]
 MARKER = "SIMULATED.txt"
-NEXT_STEPS = """
-Try next:
-  open {report} in a browser
-  oregrade validate {plant} {new} --assays {later}
-  oregrade calibrate {readings} --assays {assays} --target TFe --model lucas-tooth -o {simple}
-  oregrade export {simple} -o {equation}
-  oregrade inspect YOUR_FILE.xlsx"""
 
 
 def demo(
-    kind: Annotated[Literal["xrf"], typer.Argument(help="Which sensor.")] = "xrf",
+    kind: Annotated[Kind, typer.Argument(help="Which job.")] = "xrf",
     folder: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="Where the files go.")
-    ] = Path("oregrade-demo"),
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", help="By default oregrade-demo/KIND."),
+    ] = None,
 ) -> None:
-    """Simulate a magnetite plant's analyser, calibrate it and predict."""
-    from oregrade.reports.account import Account
-    from oregrade.reports.summary import summary_text
-    from oregrade.reports.tables import write_table
-    from oregrade.simulate.campaigns import xrf_campaign
-
+    """Simulate a sensor's files, and do the whole job on them."""
+    folder = folder or Path("oregrade-demo") / kind
     _claim(folder)
-    plant, report, grades = (folder / name for name in ("plant.ogc", "plant.html", "grades.csv"))
-    with progress_bar("Calibrating") as progress:
-        tables = xrf_campaign()
-        for name, table in tables.items():
-            write_table([table], folder / name)
-        readings, assays, new, later = (folder / name for name in tables)
-        calibration = api.calibrate(readings, "TFe", assays=assays, by="stream", progress=progress)
-        calibration.save(plant)
-        api.report(calibration, report)
-    predicted = calibration.predict(new)
-    write_table([predicted], grades)
-
-    print(f"Simulated magnetite filter cakes, in {folder}. None of this is plant data.\n")
-    print(f"$ oregrade calibrate {readings} --assays {assays} --target TFe --by stream -o {plant}")
-    print(summary_text(Account.of(calibration)))
-    print(f"\n$ oregrade predict {plant} {new} -o {grades}")
-    for name, grade, low, high, status, reason in predicted.tail(6).iter_rows():
-        value = "" if grade is None else f"{grade:6.2f} % ({low:.2f} to {high:.2f})"
-        print(f"{name}  {value:26}  {status}" + (f": {reason}" if reason else ""))
-    paths = {"plant": plant, "report": report, "readings": readings, "assays": assays}
-    paths |= {"new": new, "later": later}
-    print(
-        NEXT_STEPS.format(**paths, simple=folder / "simple.ogc", equation=folder / "equation.txt")
-    )
+    import_module(f"oregrade.cli.demos.{kind}").run(folder)
 
 
 def _claim(folder: Path) -> None:
@@ -67,6 +34,5 @@ def _claim(folder: Path) -> None:
         text = "`oregrade demo` simulated the files here, and replaces them when it runs again.\n"
         (folder / MARKER).write_text(text, encoding="utf-8")
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Give another with -o."
-        ) from error
+        message = f"Cannot write to {folder}: {error.strerror}. Give another with -o."
+        raise InputError(message) from error

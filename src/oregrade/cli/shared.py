@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from oregrade.errors import InputError
+
 CalibrationFile = Annotated[
     Path, typer.Argument(metavar="CALIBRATION.ogc", help="A file that calibrate wrote.")
 ]
@@ -23,6 +25,11 @@ By = Annotated[
     typer.Option(metavar="COL", help="The stream or ore type, for statistics within each."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+
+
+def check_ending(output: Path, ending: str) -> None:
+    if output.suffix.lower() != ending:
+        raise InputError(f"End the output's name in {ending}, as in {output.with_suffix(ending)}.")
 
 
 def say(message: str) -> None:

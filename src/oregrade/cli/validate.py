@@ -8,8 +8,16 @@ import typer
 
 from oregrade import api
 from oregrade.cli.reading import with_read_options
-from oregrade.cli.shared import AsJson, Assays, By, CalibrationFile, Readings, progress_bar, say
-from oregrade.errors import InputError
+from oregrade.cli.shared import (
+    AsJson,
+    Assays,
+    By,
+    CalibrationFile,
+    Readings,
+    check_ending,
+    progress_bar,
+    say,
+)
 from oregrade.files import check_output
 from oregrade.readers import ReadOptions
 
@@ -32,8 +40,7 @@ def validate(
 
     if output:
         check_output(output, (file, readings, assays))
-        if output.suffix.lower() != ".html":
-            raise InputError(f"A report's name ends in .html, as in {output.with_suffix('.html')}.")
+        check_ending(output, ".html")
     with progress_bar("Validating"):
         check = api.validate(api.load(file), readings, assays=assays, by=by, **asdict(reading))
         if output:

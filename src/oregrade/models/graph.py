@@ -1,7 +1,7 @@
 """Writing float64 ONNX graphs as arithmetic."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import onnx
@@ -23,6 +23,15 @@ class Graph:
         self.constants: list[onnx.TensorProto] = []
         self.features = Tensor(self, "features")
         self.blocks: dict[Hashable, Tensor] = {}
+
+    @classmethod
+    def resume(cls, serialised: bytes) -> tuple[Self, list["Tensor"]]:
+        """A graph that `serialise` wrote, to be added to, and its outputs."""
+        saved = onnx.ModelProto.FromString(serialised).graph
+        graph = cls(saved.input[0].type.tensor_type.shape.dim[1].dim_value)
+        nodes, count = list(saved.node), len(saved.output)
+        graph.nodes, graph.constants = nodes[:-count], list(saved.initializer)
+        return graph, [Tensor(graph, node.input[0]) for node in nodes[-count:]]
 
     def block(self, key: Hashable, width: int) -> "Tensor":
         """More columns of `features`, which the caller of the graph prepares as `key` says."""

@@ -27,6 +27,7 @@ class Joined:
     unmatched_assays: list[str]
     # The pooled standard deviation of duplicate assays, and how many samples had them.
     laboratory_error: dict[str, tuple[float, int]]
+    assayed_sample: Indices  # a code that replicate readings share; -1 where there is no assay
 
 
 def read_pair(readings: Any, assays: Any, options: ReadOptions) -> tuple[Samples, Samples]:
@@ -110,6 +111,7 @@ def join_assays(
         _unmatched(readings, of_reading < 0),
         _unmatched(assays, (of_assay < 0) | ~np.isin(of_assay, of_reading)),
         errors,
+        of_reading,
     )
 
 

@@ -44,7 +44,7 @@ def summary_text(account: Account) -> str:
         counts = ", ".join(f"{count:,} {status}" for status, count in account.statuses.items())
         blocks.append(f"Readings: {counts}.")
     if account.notes:
-        blocks.append("\n".join(_wrapped(f"Note: {note}", "") for note in account.notes))
+        blocks.append("\n".join(wrapped(f"Note: {note}", "") for note in account.notes))
     return "\n\n".join(blocks)
 
 
@@ -61,7 +61,7 @@ def _target_text(account: Account, part: TargetAccount) -> str:
     return "\n".join(
         [
             f"{target.name}: {target.model}{own}. Judged by {target.validation.method}.",
-            _wrapped(" ".join([judged.headline, *judged.details]), "  "),
+            wrapped(" ".join([judged.headline, *judged.details]), "  "),
             *(f"  {name:{width}}  {_figures(row)}" for name, row in rows.items()),
         ]
     )
@@ -75,7 +75,7 @@ def _figures(row: Statistics) -> str:
     )
 
 
-def _wrapped(text: str, indent: str) -> str:
+def wrapped(text: str, indent: str) -> str:
     return textwrap.fill(
         text, WIDTH, initial_indent=indent, subsequent_indent="  ", break_on_hyphens=False
     )

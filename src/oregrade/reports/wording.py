@@ -6,16 +6,17 @@ from typing import Literal
 
 from oregrade.errors import listing
 from oregrade.reports.account import Account, TargetAccount
-from oregrade.runtime.manifest import Statistics, Target
+from oregrade.runtime.manifest import Manifest, Statistics, Target
 
 FEWEST_FOR_CONFORMAL = 9
 FEWEST_TO_TRUST = 20
+Level = Literal["good", "fair", "poor"]
 GOOD_RPD, FAIR_RPD = 3.0, 1.5
 
 
 @dataclass(frozen=True)
 class Verdict:
-    level: Literal["good", "fair", "poor"]
+    level: Level
     headline: str
     details: list[str]
 
@@ -54,8 +55,11 @@ def verdict(account: Account, part: TargetAccount) -> Verdict:
             f"{percent(overall.coverage)} of the assays that it had not seen."
         )
     if account.is_check:
-        level, finding = _against_promise(target, account.promised(target), level)
+        level, finding = _against_promise(account, target, level)
         headline = f"{finding} {headline}"
+    elif account.manifest.transfer:
+        level, finding = transfer_verdict(account.manifest, target)
+        headline, details = finding, [f"On the first instrument: {headline}", *details]
     elif overall.skill:
         details += _against_line(target)
     if _is_biased(overall):
@@ -82,7 +86,7 @@ def verdict(account: Account, part: TargetAccount) -> Verdict:
     return Verdict(level, headline, details)
 
 
-def _headline(target: Target) -> tuple[Literal["good", "fair", "poor"], str]:
+def _headline(target: Target) -> tuple[Level, str]:
     overall, streams = target.validation.overall, target.validation.streams
     error = f"typical error (RMSE) of {amount(overall.rmse, target)}"
     if not overall.skill:
@@ -114,16 +118,27 @@ def _against_line(target: Target) -> list[str]:
     return [f"A straight line has an error of {amount(line.rmse, target)}."] if line else []
 
 
-def _against_promise(
-    now: Target, then: Target, level: Literal["good", "fair", "poor"]
-) -> tuple[Literal["good", "fair", "poor"], str]:
-    found, promised = now.validation.overall, then.validation.overall
+def _against_promise(account: Account, now: Target, level: Level) -> tuple[Level, str]:
+    then = account.promised(now)
+    found, promised = now.validation.overall, account.manifest.rmse(then)
     # Two standard errors of the ratio of two RMSEs.
-    allowed = 1 + 2 * sqrt(1 / (2 * found.samples) + 1 / (2 * promised.samples))
-    error = amount(promised.rmse, now)
-    if found.rmse > max(allowed, 1.25) * promised.rmse:
+    allowed = 1 + 2 * sqrt(1 / (2 * found.samples) + 1 / (2 * then.validation.overall.samples))
+    error = amount(promised, now)
+    if found.rmse > max(allowed, 1.25) * promised:
         return "poor", f"Worse than the {error} found at calibration: check it, or recalibrate."
-    return level, f"As accurate as at calibration ({error})."
+    return level, f"Its error agrees with the {error} found at calibration."
+
+
+def transfer_verdict(manifest: Manifest, target: Target) -> tuple[Level, str]:
+    first, rmse = target.validation.overall, manifest.rmse(target)
+    text = (
+        f"On the second instrument expect an error (RMSE) of about {amount(rmse, target)}, "
+        f"against {amount(first.rmse, target)} on the first."
+    )
+    gain = first.mean_rmse / max(rmse, 1e-300)
+    if gain <= 1 or not first.skill:
+        return "poor", f"No skill over the mean: do not use it. {text}"
+    return ("good" if gain >= GOOD_RPD else "fair" if gain >= FAIR_RPD else "poor"), text
 
 
 def _is_biased(statistics: Statistics) -> bool:

@@ -51,7 +51,7 @@ class Calibration:
         self.targets = [target.name for target in manifest.targets]
         self._session = open_session(self.graph)
         has_classes = any(target.classes for target in manifest.targets)
-        self._is_plain = not (manifest.transfers or has_classes)
+        self._is_plain = not (manifest.transfer or has_classes)
         self._grade_columns = [name + end for end in ("", "_low", "_high") for name in self.targets]
 
     @classmethod
@@ -100,7 +100,12 @@ class Calibration:
     def without_data(self) -> Self:
         """A copy to share: no assays, no sample ids, and no readings but those in the graph."""
         settings = self.manifest.settings.model_copy(update={"exclude": ()})
-        manifest = self.manifest.model_copy(update={"notes": [], "settings": settings})
+        transfer = self.manifest.transfer and self.manifest.transfer.model_copy(
+            update={"notes": []}
+        )
+        manifest = self.manifest.model_copy(
+            update={"notes": [], "settings": settings, "transfer": transfer}
+        )
         return type(self)(manifest, {archive.GRAPH: self.graph})
 
     def predict(self, readings: Any, **read_options: Any) -> pl.DataFrame:

@@ -11,7 +11,7 @@ EXCEL_FORMULA_LENGTH = 8192
 
 def equation_text(manifest: Manifest) -> str:
     """Each target's equation by input name, and as an Excel formula."""
-    if manifest.spectrum or manifest.transfers:
+    if manifest.spectrum or manifest.transfer:
         what = "for spectra" if manifest.spectrum else "that was transferred"
         raise InputError(f"A calibration {what} has no equation to type in. Export it to .onnx.")
     for target in manifest.targets:

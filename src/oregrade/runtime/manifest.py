@@ -117,9 +117,10 @@ class TransferError(Record):
     """How far the second instrument's grades are from the first's, each sample left out in turn."""
 
     before: float
+    after: float
     methods: dict[str, float]
-    slope: float = 1.0
-    bias: float = 0.0
+    slope: float
+    bias: float
     rmse: float  # against assays: the calibration's and the chosen method's together
 
 
@@ -129,6 +130,7 @@ class Transfer(Record):
     samples: int
     correction: Correction
     targets: dict[str, TransferError]
+    notes: list[str]
 
 
 class Manifest(Record):
@@ -142,10 +144,16 @@ class Manifest(Record):
     inputs: list[Input] = []  # named columns; none for a spectrum's channels
     net_lines: NetLines | None = None  # how raw XRF spectra give those columns
     spectrum: Spectrum | None = None
-    transfers: list[Transfer] = []  # in the order that they were made
+    transfer: Transfer | None = None  # from the instrument that `targets` describe
     targets: list[Target] = Field(min_length=1)
     settings: Settings
     notes: list[str]
+
+    def rmse(self, target: Target) -> float:
+        """The error to expect on the instrument that this file is for."""
+        if self.transfer:
+            return self.transfer.targets[target.name].rmse
+        return target.validation.overall.rmse
 
     @property
     def width(self) -> int:

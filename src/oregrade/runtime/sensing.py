@@ -24,8 +24,8 @@ def measure(manifest: Manifest, samples: Samples) -> Prepared:
             prepared.faults[phases.values != phase] = f"the calibration is for phase {phase}"
     else:
         prepared = prepare(samples, manifest.inputs)
-    for transfer in reversed(manifest.transfers):
-        prepared = replace(prepared, features=transfer.correction(prepared.features))
+    if manifest.transfer:
+        prepared = replace(prepared, features=manifest.transfer.correction(prepared.features))
     return prepared
 
 
