@@ -9,7 +9,7 @@ import typer
 
 from oregrade import api
 from oregrade.cli.reading import with_read_options
-from oregrade.cli.shared import AsJson, Assays, progress_bar, say
+from oregrade.cli.shared import AsJson, Assays, check_ending, progress_bar, say
 from oregrade.errors import InputError
 from oregrade.files import check_output
 from oregrade.readers import ReadOptions
@@ -66,8 +66,7 @@ def sort(
     from oregrade.reports.sorting.summary import inputs_in_words, summary_json, summary_text
 
     check_output(output, (rocks, assays, economics))
-    if output.suffix.lower() != ".ogc":
-        raise InputError(f"A rule's name ends in .ogc, as in {output.with_suffix('.ogc')}.")
+    check_ending(output, ".ogc")
     # A workbook named like the rule could well be the engineer's own.
     reports = [
         output.with_suffix(".html"),

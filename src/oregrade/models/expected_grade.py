@@ -13,7 +13,7 @@ PENALTIES = np.logspace(1.5, -4, 12)
 
 # Each model's shares of the line, the curve and the forest.
 MODELS = {
-    "blend": (0.0, 1 / 3, 2 / 3),
+    "blend": (0.0, 0.2, 0.8),
     "curve": (0.0, 1.0, 0.0),
     "line": (1.0, 0.0, 0.0),
     "forest": (0.0, 0.0, 1.0),
@@ -53,14 +53,15 @@ class ExpectedGrade:
     """Three members, which `MODELS` mixes.
 
     The line is linear in the responses. The curve is the square of an index that is linear in
-    their logarithms. The forest sees that index too, so that it can cut across its inputs.
+    their logarithms. Half of the forest sees that index too, and so can cut across its inputs.
+    The other half cannot lean on it, which matters where each lode has its own pathfinder.
     """
 
     line: Plane
     knees: Floats  # under its knee a response counts linearly, and above it by its logarithm
     index: Plane
     stretch: float  # makes the curve's metal add up
-    forest: Forest | None
+    forests: tuple[Forest, Forest] | None  # without the index, and with it
 
     @classmethod
     def fit(cls, X: Floats, y: Floats, mass: Floats, trees: int, seed: int) -> Self:
@@ -69,14 +70,19 @@ class ExpectedGrade:
         index = Plane.fit(logs, np.sqrt(y), mass)
         along = index(logs)
         stretch = float(mass @ y / (mass @ np.maximum(along, 0) ** 2 or 1))
-        forest = Forest.fit(np.c_[logs, along], y, mass, trees, seed) if trees else None
-        return cls(Plane.fit(X, y, mass), knees, index, stretch, forest)
+        forests = None
+        if trees:
+            plain = Forest.fit(logs, y, mass, trees // 2, 2 * seed)
+            forests = plain, Forest.fit(np.c_[logs, along], y, mass, trees // 2, 2 * seed + 1)
+        return cls(Plane.fit(X, y, mass), knees, index, stretch, forests)
 
     def members(self, X: Floats) -> Floats:
         """Each member's grades, as (rows, 3)."""
         logs = _compressed(X, self.knees)
         along = self.index(logs)
-        forest = self.forest(np.c_[logs, along]) if self.forest else np.zeros(len(X))
+        forest = np.zeros(len(X))
+        if self.forests:
+            forest = (self.forests[0](logs) + self.forests[1](np.c_[logs, along])) / 2
         return np.c_[np.maximum(self.line(X), 0), self.stretch * np.maximum(along, 0) ** 2, forest]
 
     def to_graph(self, x: Tensor, model: str) -> Tensor:
@@ -88,8 +94,10 @@ class ExpectedGrade:
         if curve:
             positive = along.op("Max", 0)
             parts.append(positive * positive * (self.stretch * curve))
-        if forest and self.forest:
-            parts.append(self.forest.to_graph(logs.op("Concat", along, axis=1)) * forest)
+        if forest and self.forests:
+            plain, indexed = self.forests
+            both = plain.to_graph(logs) + indexed.to_graph(logs.op("Concat", along, axis=1))
+            parts.append(both * (forest / 2))
         return sum(parts[1:], parts[0])
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-LARGEST = 1e15  # far above any price, and far below where sums overflow
+LARGEST = 1e15  # far above any price or measurement, and far below where sums overflow
 
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Amount = Annotated[float, Field(ge=0, le=LARGEST, strict=True)]

@@ -70,6 +70,23 @@ def _gold(draw: Draw) -> tuple[Floats, Responses]:
     return grade, responses
 
 
+def _lodes(draw: Draw) -> tuple[Floats, Responses]:
+    """Patchy gold in four lodes, each with its own pathfinders among many mostly blank elements."""
+    lode, alteration = draw.orebody() % 4, draw.geology()
+    veined = expit(4 * (alteration - draw.site.uniform(0.6, 1.2)))
+    grade = (0.02 + veined * np.exp(draw.site.normal(0, 0.6, 4)[lode])) * np.exp(draw.noise(0.9))
+    responses = {}
+    for element in range(28):
+        follows = draw.site.normal(0, 1.2, 4) * (draw.site.random(4) < 0.12)
+        if element < 4:
+            follows[element] = draw.site.uniform(0, 2.5)
+        level = draw.site.normal(0, 0.5, 4)[lode] + 0.4 * draw.geology() + draw.noise(0.2)
+        counts = 100 * np.exp(level + follows[lode] * (0.6 * veined + 0.3 * alteration))
+        limit = draw.site.choice([0, 0, 150, 300])
+        responses[f"xrf_{element + 1:02}"] = np.where(counts > limit, counts.round(1), np.nan)
+    return grade, responses
+
+
 def _copper(draw: Draw) -> tuple[Floats, Responses]:
     """Porphyry copper. XRF reads the metal, but only on one face of a patchy rock."""
     grade = 0.3 * np.exp(0.8 * draw.geology())
@@ -124,4 +141,5 @@ KINDS: dict[str, Callable[[Draw], tuple[Floats, Responses]]] = {
     "calcite": _calcite,
     "bands": _bands,
     "noise": _noise,
+    "lodes": _lodes,
 }

@@ -28,6 +28,11 @@ class Aim:
     offset: float = 0.0
     break_even: float = 0.0
 
+    @property
+    def is_relative(self) -> bool:
+        """With no price or cut-off, a rock is worth having if it is better than the feed."""
+        return self.kind in ("label", "specification")
+
     def score(self, grades: Floats) -> Floats:
         """A rock that could not be read has no grades, and goes to the plant at any threshold."""
         scores = grades @ self.weights + self.offset

@@ -1,7 +1,7 @@
 """Choosing a threshold and a model from held-out scores.
 
 The plain maximum of a few hundred rocks' money is mostly luck. So each choice has a prior (the
-break-even score, the first model), which it leaves only for a gain of two standard errors.
+break-even score, the first model), which it leaves only for a gain that is clearly not.
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,8 @@ from oregrade.samples import Floats, Indices, Mask
 from oregrade.sorting.curves import sweep
 from oregrade.sorting.feed import Feed
 
-EVIDENCE = 2.0  # standard errors
+# In standard errors. A threshold has hundreds of rivals, and a model has three.
+THRESHOLD_EVIDENCE, MODEL_EVIDENCE = 3.0, 2.0
 SAFETY = 1.0  # standard errors by which a constraint is met, so that new rocks meet it too
 
 
@@ -32,7 +33,7 @@ def choose_threshold(feed: Feed, scores: Floats, rows: Indices) -> float:
     if feed.aim.kind != "specification":
         break_even = _break_even(feed, scores, rows)
         prior = int(np.sum(swept.scores >= break_even))
-        merit = merit - EVIDENCE * np.sqrt(np.abs(totals[1] - totals[1, prior]))
+        merit = merit - THRESHOLD_EVIDENCE * np.sqrt(np.abs(totals[1] - totals[1, prior]))
         if allowed[prior] and merit[prior] >= merit[allowed].max():
             return break_even
     return float(swept.thresholds[np.where(allowed, merit, -np.inf).argmax()])
@@ -78,4 +79,4 @@ def choose_model(feed: Feed, scores: Mapping[str, Floats], rows: Indices) -> str
         [np.bincount(feed.assays.groups[rows], feed.merit(products[name])[rows]) for name in names]
     )
     gains = merits - merits[0]
-    return names[np.argmax(gains.sum(axis=1) - EVIDENCE * np.linalg.norm(gains, axis=1))]
+    return names[np.argmax(gains.sum(axis=1) - MODEL_EVIDENCE * np.linalg.norm(gains, axis=1))]

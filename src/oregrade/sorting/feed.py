@@ -37,8 +37,7 @@ class Feed:
         aim = aim_for(assays.grades, settings, economics)
         ore = Ore.of(assays, settings, economics, aim)
         feed = cls(assays, economics, aim, ore, *_weights(assays, economics, ore))
-        if aim.kind in ("label", "specification"):
-            # With no price or cut-off, a rock is worth having if it is better than the feed.
+        if aim.is_relative:
             average = aim.score(feed.total[METAL:].sum(axis=1))
             return replace(feed, aim=replace(aim, break_even=float(average)))
         return feed

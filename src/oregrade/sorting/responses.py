@@ -116,6 +116,10 @@ def _input_columns(
         pattern: column.name for pattern in settings.patterns if (column := samples.find(pattern))
     }
     patterns = [pattern for pattern in settings.patterns if named.get(pattern) not in categories]
+    if settings.patterns and not patterns:
+        raise InputError(
+            f"{listing(categories)} holds names. Add the sensor's columns to --inputs."
+        )
     # A sorter can estimate a mass, so that column is an input as well if it is asked for by name.
     if settings.mass and samples.column(settings.mass).name in named.values():
         reserved.remove(samples.column(settings.mass).name)

@@ -9,7 +9,7 @@ from oregrade.calibration.campaign import Campaign
 from oregrade.calibration.groups import copies, merge
 from oregrade.errors import InputError, listing
 from oregrade.readers import ReadOptions
-from oregrade.runtime.economics import Economics
+from oregrade.runtime.economics import LARGEST, Economics
 from oregrade.runtime.manifest import Settings
 from oregrade.runtime.naming import labels
 from oregrade.runtime.rule_manifest import Grade, RuleSettings
@@ -66,6 +66,12 @@ class Rocks:
 
         responses = Responses.of(campaign, settings, categories, rows, notes)
         names = [spec.name for spec in responses.inputs]
+        numbers = np.c_[responses.features, values[rows], mass]
+        if len(absurd := np.argwhere(np.abs(numbers) > LARGEST)):
+            raise InputError(
+                f"{samples.place(rows[absurd[0, 0]])}: {numbers[tuple(absurd[0])]:g} is no "
+                "measurement. Leave the cell blank if it marks a missing value."
+            )
         ids = campaign.ids(names)
         if not assayed.all():
             lacking = ids.filter(~assayed)
@@ -74,7 +80,7 @@ class Rocks:
             unread = [f"{ids[int(rows[k])]} ({responses.faults[k]})" for k in responses.unread]
             notes.append(f"{len(unread)} unreadable rocks go to the plant: {listing(unread, 10)}.")
 
-        groups = merge([campaign.groups(ids)[rows], _repeats(responses, values[rows], mass)])
+        groups = merge([campaign.groups(ids)[rows], _repeats(numbers)])
         _require(samples, responses.usable.sum(), FEWEST_ROCKS, "rocks with a usable reading")
         _require(samples, len(set(groups[responses.usable])), FEWEST_GROUPS, "separate groups")
         sizes = labels(samples.column(economics.sizes.column))[rows] if economics.sizes else None
@@ -135,9 +141,9 @@ def _grades(
     return grades, np.column_stack(values), labelled
 
 
-def _repeats(responses: Responses, values: Floats, mass: Floats) -> Indices:
+def _repeats(numbers: Floats) -> Indices:
     """One code for a row and its copies."""
-    codes = copies(np.c_[np.nan_to_num(responses.features), values, mass], mass)
+    codes = copies(np.nan_to_num(numbers), numbers[:, -1])
     # A coarse sensor gives many rocks the same row. Those are separate rocks, and not copies.
     return np.where(np.bincount(codes)[codes] > MOST_COPIES, -1 - np.arange(len(codes)), codes)
 

@@ -6,13 +6,15 @@ import numpy as np
 
 from oregrade.runtime.rule_manifest import Range, Verdict
 from oregrade.samples import Floats, Mask
+from oregrade.sorting.balance import Curve
 from oregrade.sorting.bootstrap import Bootstrap
 from oregrade.sorting.curves import roc
-from oregrade.sorting.feed import MASS, Feed
+from oregrade.sorting.feed import GAIN, MASS, METAL, Feed
 
 NO_SORTING, ALL_TO_WASTE = "sending everything to the plant", "sending everything to waste"
 NEAR = 0.02  # a difference in value of this share is too small to matter
 CHANCE = 1.645  # standard errors of an AUC, one-sided
+FEWEST_OF_A_CLASS = 5
 
 
 @dataclass(frozen=True)
@@ -40,40 +42,65 @@ def alternatives(feed: Feed) -> dict[str, Floats]:
 
 def judge(feed: Feed, scores: Floats, accept: Mask, bootstrap: Bootstrap) -> Judgement:
     product, mass = feed.product(accept), feed.total[MASS]
-    others = {
-        name: bootstrap.ratio(feed.worth(other, sorter=False), mass)
-        for name, other in alternatives(feed).items()
-    }
+    # With no price or cut-off, gains count from the feed's own grade, which each resample moves.
+    drift = bootstrap.ratio(feed.total[GAIN], mass) * feed.aim.is_relative
+
+    def worth(load: Floats, sorter: bool) -> Floats:
+        pull = bootstrap.ratio(load[MASS], mass)
+        return bootstrap.ratio(feed.worth(load, sorter), mass) - pull * drift
+
+    others = {name: worth(other, False) for name, other in alternatives(feed).items()}
     alternative = max(others, key=lambda name: others[name][0])
-    gains = bootstrap.ratio(feed.worth(product), mass) - np.max(list(others.values()), axis=0)
+    gains = worth(product, True) - np.max(list(others.values()), axis=0)
     gains[np.abs(gains) < 1e-12 * np.abs(feed.worth(feed.total)).sum()] = 0  # rounding
     low, high = bootstrap.interval(gains)
 
-    def found(verdict: Verdict, reason: str) -> Judgement:
-        return Judgement(verdict, reason, alternative, float(gains[0]), (low, high))
+    baseline = others[alternative][0]
+    verdict, reason = _by_constraints(feed, product, low > 0, bootstrap) or _by_gain(
+        feed, scores, baseline, gains[0], (low, high)
+    )
+    return Judgement(verdict, reason, alternative, float(gains[0]), (low, high))
 
-    terms = feed.economics
-    if feed.aim.kind == "specification" and terms.min_product_grade and NO_SORTING in others:
-        return found("do not sort", "The feed already meets the specification.")
-    broken = [name for name, met in feed.met(product).items() if not met]
+
+def _by_constraints(
+    feed: Feed, product: Floats, gains: bool, bootstrap: Bootstrap
+) -> tuple[Verdict, str] | None:
+    if feed.economics.min_product_grade is not None:
+        if feed.aim.kind == "specification" and all(feed.met(feed.total).values()):
+            return "do not sort", "The feed already meets the specification."
+        if not product[MASS].any():
+            return "do not sort", "No threshold makes a worthwhile product of that grade."
     slacks = feed.slacks(product)
-    if any(bootstrap.interval(bootstrap.ratio(slacks[name], mass))[1] < 0 for name in broken):
-        return found("do not sort", "No threshold meets the constraints.")
-    if low > 0 and broken:
-        return found("inconclusive", "The sensors work, but the constraints were narrowly missed.")
-    if low > 0:
-        return found("sort", "Sorting does better throughout the interval.")
-    if gains[0] <= 0 and _is_chance(scores, feed.ore.rocks):
-        return found("do not sort", "The sensors tell ore from waste no better than chance.")
-    if high <= NEAR * abs(others[alternative][0]):
-        return found(
-            "do not sort", "Even at the top of the interval, sorting gains nothing of note."
-        )
-    return found("inconclusive", "These rocks cannot show whether sorting gains. Test more.")
+    broken = [slacks[name] for name, met in feed.met(product).items() if not met]
+    if any(bootstrap.interval(bootstrap.ratio(s, feed.total[MASS]))[1] < 0 for s in broken):
+        return "do not sort", "No threshold meets the constraints."
+    if gains and broken:
+        return "inconclusive", "The sensors work, but the constraints were narrowly missed."
+    return None
+
+
+def _by_gain(
+    feed: Feed, scores: Floats, baseline: float, gain: float, interval: Range
+) -> tuple[Verdict, str]:
+    trifle = NEAR * abs(baseline) + 1e-9 * np.abs(feed.total[GAIN]).sum()
+    if interval[0] > 0:
+        return "sort", "Sorting does better throughout the interval."
+    if feed.worth(feed.product(feed.rocks[GAIN] > 0)).sum() - baseline <= trifle:
+        return "do not sort", "Even a perfect sensor would gain nothing of note."
+    if feed.total[METAL].max() > feed.total[METAL].sum() / 2:
+        return "inconclusive", "One rock holds most of the metal. Test more rocks."
+    if gain <= trifle and _is_chance(scores, feed.ore.rocks):
+        return "do not sort", "The sensors tell ore from waste no better than chance."
+    # A small campaign may fail to find a threshold that exists, so hindsight has to fail too.
+    hindsight = 0 if feed.economics.constrained else Curve.of(feed, scores).value.max() - baseline
+    if max(interval[1], hindsight) <= trifle:
+        return "do not sort", "Even at the top of the interval, sorting gains nothing of note."
+    return "inconclusive", "These rocks cannot show whether sorting gains. Test more rocks."
 
 
 def _is_chance(scores: Floats, ore: Mask) -> bool:
     """The Mann-Whitney test, which an AUC is."""
-    if (curve := roc(scores, ore)) is None:
+    curve = roc(scores, ore)
+    if curve is None or min(ore.sum(), (~ore).sum()) < FEWEST_OF_A_CLASS:
         return False
     return curve.auc < 0.5 + CHANCE * np.sqrt((len(ore) + 1) / (12 * ore.sum() * (~ore).sum()))

@@ -76,7 +76,8 @@ class SortingCharts:
                 ("All to waste", outcome.all_waste_value_per_t, RANKINGS["Random"]),
             ):
                 axes.axhline(level or 0, label=name, **style)
-            ends = [*np.quantile(curve.thresholds[1:-1], [0, 0.96]), threshold]
+            inner = curve.thresholds[1:-1]
+            ends = [*np.quantile(inner if len(inner) else threshold, [0, 0.96]), threshold]
             margin = 0.04 * np.ptp(ends) or 1
             axes.set(xlim=(min(ends) - margin, max(ends) + margin))
             axes.set(xlabel=f"Threshold: {self.words.score_label}")

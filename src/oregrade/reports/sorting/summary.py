@@ -65,7 +65,8 @@ class Words:
         if outcome.value_per_t is None:
             return None
         return (
-            f"A tonne of feed is worth {self.money(outcome.value_per_t)} sorted, "
+            f"A tonne of feed is worth {self.money(outcome.value_per_t)} sorted "
+            f"({self.span(outcome.value_interval)}), "
             f"{self.cents(outcome.no_sort_value_per_t)} unsorted and "
             f"{self.cents(outcome.all_waste_value_per_t)} as waste. A perfect sensor would give "
             f"{self.cents(outcome.perfect_value_per_t)}."
