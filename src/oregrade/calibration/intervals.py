@@ -8,10 +8,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from oregrade.models.graph import Tensor
-from oregrade.runtime.manifest import COVERAGE
+from oregrade.runtime.manifest import COVERAGE, FEWEST_FOR_CONFORMAL
 from oregrade.samples import Floats
 
-FEWEST_FOR_CONFORMAL = 9  # the largest of n errors covers n / (n + 1)
 GROWTHS = ((1, 0), (1, 0.5), (1, 1), (0.1, 0.5), (0.1, 1))  # (offset / mean assay, power)
 EVIDENCE = 1.0  # the log likelihood that a shape must gain, to be more than chance
 

@@ -33,7 +33,8 @@ def export(
     say(f"Wrote {output}")
     if output.suffix.lower() == ".onnx":
         columns = predictor.features if isinstance(predictor, Rule) else predictor.inputs
-        say(f"Its input `features` is float64, with the columns: {', '.join(columns)}")
+        named = ", ".join(columns) or "the channels, then each of the manifest's filtered views"
+        say(f"Its input `features` is float64, with the columns: {named}")
         if isinstance(predictor, Rule):
             say("Its output `accept` is 1 or 0. What to put in a blank cell is in its metadata.")
     if without_data and output.suffix.lower() != ".txt":

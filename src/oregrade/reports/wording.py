@@ -6,9 +6,8 @@ from typing import Literal
 
 from oregrade.errors import listing
 from oregrade.reports.account import Account, TargetAccount
-from oregrade.runtime.manifest import Manifest, Statistics, Target
+from oregrade.runtime.manifest import FEWEST_FOR_CONFORMAL, Manifest, Statistics, Target
 
-FEWEST_FOR_CONFORMAL = 9
 FEWEST_TO_TRUST = 20
 Level = Literal["good", "fair", "poor"]
 GOOD_RPD, FAIR_RPD = 3.0, 1.5
@@ -55,8 +54,7 @@ def verdict(account: Account, part: TargetAccount) -> Verdict:
             f"{percent(overall.coverage)} of the assays that it had not seen."
         )
     if account.is_check:
-        level, finding = _against_promise(account, target, level)
-        headline = f"{finding} {headline}"
+        level, headline = _against_promise(account, target)
     elif account.manifest.transfer:
         level, finding = transfer_verdict(account.manifest, target)
         headline, details = finding, [f"On the first instrument: {headline}", *details]
@@ -118,15 +116,24 @@ def _against_line(target: Target) -> list[str]:
     return [f"A straight line has an error of {amount(line.rmse, target)}."] if line else []
 
 
-def _against_promise(account: Account, now: Target, level: Level) -> tuple[Level, str]:
+def _against_promise(account: Account, now: Target) -> tuple[Level, str]:
     then = account.promised(now)
     found, promised = now.validation.overall, account.manifest.rmse(then)
     # Two standard errors of the ratio of two RMSEs.
     allowed = 1 + 2 * sqrt(1 / (2 * found.samples) + 1 / (2 * then.validation.overall.samples))
-    error = amount(promised, now)
+    error = f"Its typical error (RMSE) is {amount(found.rmse, now)}"
+    expected = f"the {amount(promised, now)} found at calibration"
     if found.rmse > max(allowed, 1.25) * promised:
-        return "poor", f"Worse than the {error} found at calibration: check it, or recalibrate."
-    return level, f"Its error agrees with the {error} found at calibration."
+        lost = "" if found.skill else " On these samples it has no skill over the mean."
+        advice = "Worse than it was: check the instrument, or recalibrate."
+        return "poor", f"{advice} {error}, against {expected}.{lost}"
+    # New samples may span too few grades to show skill, so the calibration's own verdict stands.
+    if not then.validation.overall.skill:
+        return (
+            "poor",
+            f"No skill over the mean: do not use it. {error}, and agrees with {expected}.",
+        )
+    return _headline(then)[0], f"It still holds. {error}, which agrees with {expected}."
 
 
 def transfer_verdict(manifest: Manifest, target: Target) -> tuple[Level, str]:

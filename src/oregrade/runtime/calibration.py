@@ -146,6 +146,15 @@ class Calibration:
         frame = self.predict({name: [value] for name, value in reading.items()})
         return frame.drop(frame.columns[0]).row(0, named=True)
 
+    def features(self, readings: Any, **read_options: Any) -> Floats:
+        """The input of the exported graph, with NaN for each unusable reading."""
+        samples = read(readings, self.read_options(ReadOptions(**read_options)))
+        prepared = measure(self.manifest, samples)
+        usable = prepared.faults == ""
+        features = np.full((len(samples), self.manifest.width), np.nan)
+        features[usable] = graph_features(self.manifest, prepared.features[usable])
+        return features
+
     def grade(self, samples: Samples) -> Grades:
         prepared = measure(self.manifest, samples)
         features, reason = prepared.features, prepared.faults

@@ -13,6 +13,7 @@ from oregrade.sensors.spectra import Spectrum
 
 FORMAT = 1
 COVERAGE = 0.9
+FEWEST_FOR_CONFORMAL = 9  # the largest of n errors covers n / (n + 1)
 
 
 class Record(BaseModel):

@@ -54,7 +54,8 @@ def simulate_magnetite(
 
     The streams are sampled in turn. The columns are `sample`, `time`, `stream`, `I_Fe_Ka`,
     `I_Ca_Ka`, `I_Si_Ka`, `I_air` and `TFe`. `coarseness` multiplies every particle size: 1 is
-    the plant's grind, and 0 a uniform cake with absorption and enhancement alone.
+    the mill's product, and 0 a uniform cake with absorption and enhancement alone. At the default,
+    a straight line errs about as much as in the paper.
     """
     if samples < 1 or coarseness < 0:
         raise ValueError("samples must be at least 1, and coarseness at least 0.")
