@@ -40,7 +40,7 @@ def main():
         "pls": {"scaler and PLS": make_pipeline(StandardScaler(), PLSRegression(8))},
     }
     print_header(
-        "Model, and peer", "One reading, µs", "Faster than from named values",
+        "Model, and peer", "One reading, microseconds", "Faster than from named values",
         "Faster than from an array", f"{MANY:,} rows, s", "Faster",
     )  # fmt: skip
     for model, pipelines in peers.items():

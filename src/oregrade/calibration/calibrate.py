@@ -197,9 +197,9 @@ def _spread_out(X: Floats) -> Floats:
 
 
 def _data_hash(features: Floats, plans: list[Plan]) -> str:
-    digest = hashlib.sha256(np.ascontiguousarray(features, "<f8"))
+    digest = hashlib.sha256(np.ascontiguousarray(features, "<f8").data)
     for plan in plans:
-        digest.update(np.ascontiguousarray(plan.task.y, "<f8"))
+        digest.update(np.ascontiguousarray(plan.task.y, "<f8").data)
     return digest.hexdigest()
 
 

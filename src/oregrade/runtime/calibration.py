@@ -2,7 +2,9 @@
 
 import io
 import math
+import os
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -24,7 +26,8 @@ from oregrade.runtime.sensing import graph_features, measure
 from oregrade.runtime.session import OUTPUTS, GraphError, open_session
 from oregrade.samples import Floats, Samples
 
-CHUNK = 64  # rows a run: few enough that the kernels' intermediates stay in the cache
+THREADED_CHUNKS = 16
+CHUNK = 128  # rows a run: few enough that the kernels' intermediates stay in the cache
 STATUSES = ("ok", "extrapolated", "invalid")
 
 
@@ -177,11 +180,18 @@ class Calibration:
     def run(self, features: Floats) -> Floats:
         """The graph's outputs for inputs or channels, as (outputs, rows, targets)."""
         outputs = np.empty((len(OUTPUTS), len(features), len(self.targets)))
-        for start in range(0, len(features), CHUNK):
-            chunk = graph_features(
-                self.manifest, np.ascontiguousarray(features[start : start + CHUNK])
-            )
-            outputs[:, start : start + CHUNK] = self._session.run(OUTPUTS, {"features": chunk})
+
+        def run_chunk(start: int) -> None:
+            chunk = np.ascontiguousarray(features[start : start + CHUNK])
+            feed = {"features": graph_features(self.manifest, chunk)}
+            outputs[:, start : start + CHUNK] = self._session.run(OUTPUTS, feed)
+
+        starts = range(0, len(features), CHUNK)
+        if len(starts) < THREADED_CHUNKS:
+            list(map(run_chunk, starts))
+        else:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                list(pool.map(run_chunk, starts))
         return outputs
 
     def read_options(self, options: ReadOptions) -> ReadOptions:
