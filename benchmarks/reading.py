@@ -16,27 +16,37 @@ import polars as pl
 
 from oregrade.readers import read
 
-STREAM = """
-import sys, time
-from oregrade.readers import read_batches
+MEASURED = """
+import atexit, sys, time
 start = time.perf_counter()
-rows = sum(map(len, read_batches(sys.argv[1])))
-seconds = time.perf_counter() - start
-# ru_maxrss would report this process's parent, so Linux's own figure is used.
-status = open("/proc/self/status").read() if sys.platform == "linux" else "VmHWM: nan"
-print(rows, seconds, status.split("VmHWM:")[1].split()[0])
+@atexit.register
+def report():
+    # ru_maxrss would report this process's parent, so Linux's own figure is used.
+    status = open("/proc/self/status").read() if sys.platform == "linux" else "VmHWM: nan"
+    print(time.perf_counter() - start, time.process_time(), status.split("VmHWM:")[1].split()[0])
 """
+COMMAND = "from oregrade.cli import main; main()"
+FLOOR = """
+import polars as pl
+grades = {name: pl.sum_horizontal("^I_.*$") / 7 for name in ("grade", "low", "high")}
+pl.scan_csv(sys.argv[1]).select("sample", **grades).sink_csv(sys.argv[2])
+"""
+RANDOM = np.random.default_rng(0)
+
+
+def labelled(values: np.ndarray, names: list[str] | None = None) -> pl.DataFrame:
+    frame = pl.DataFrame(values, names or [f"I_{i}" for i in range(values.shape[1])])
+    return frame.select(pl.format("S{}", pl.int_range(len(values))).alias("sample"), pl.all())
+
+
+def intensities(rows: int, columns: int) -> np.ndarray:
+    return RANDOM.lognormal(7, 1, (rows, columns))
 
 
 def readings(rows: int) -> pl.DataFrame:
     """An id, a time and twenty line intensities."""
-    values = np.random.default_rng(0).lognormal(7, 1, (rows, 20)).round(3)
-    index = pl.int_range(rows)
-    return pl.DataFrame(values, [f"I_{i}" for i in range(20)]).select(
-        pl.format("S{}", index).alias("sample"),
-        (pl.datetime(2024, 1, 1) + pl.duration(minutes=index)).alias("time"),
-        pl.all(),
-    )
+    times = pl.datetime(2024, 1, 1) + pl.duration(minutes=pl.int_range(rows))
+    return labelled(intensities(rows, 20).round(3)).insert_column(1, times.alias("time"))
 
 
 def censored(frame: pl.DataFrame) -> pl.DataFrame:
@@ -47,9 +57,7 @@ def censored(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def spectra(rows: int) -> pl.DataFrame:
-    values = np.random.default_rng(0).random((rows, 2151)).round(6)
-    frame = pl.DataFrame(values, [str(nm) for nm in range(350, 2501)])
-    return frame.select(pl.format("S{}", pl.int_range(rows)).alias("sample"), pl.all())
+    return labelled(RANDOM.random((rows, 2151)).round(6), [str(nm) for nm in range(350, 2501)])
 
 
 def save(frame: pl.DataFrame, path: Path, german: bool = False) -> None:
@@ -58,53 +66,67 @@ def save(frame: pl.DataFrame, path: Path, german: bool = False) -> None:
     )
 
 
-def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
-    seconds = np.empty((repeats, len(jobs)))
-    for repeat, index in np.ndindex(seconds.shape):
-        start = time.perf_counter()
+def best_times(*jobs: Callable[[], object], repeats: int) -> np.ndarray:
+    """For each job, the least time on the clock and the least processor time."""
+    seconds = np.empty((repeats, len(jobs), 2))
+    for repeat, index in np.ndindex(repeats, len(jobs)):
+        start = np.array([time.perf_counter(), time.process_time()])
         jobs[index]()
-        seconds[repeat, index] = time.perf_counter() - start
-    return seconds.min(axis=0).tolist()
+        seconds[repeat, index] = [time.perf_counter(), time.process_time()] - start
+    return seconds.min(axis=0)
 
 
 def compare(name: str, frame: pl.DataFrame, path: Path, german: bool = False) -> None:
     save(frame, path, german)
     told = {"sep": ";", "decimal": ","} if german else {}
-    dates = [name for name in frame.columns if name == "time"]
-    ours, plain, dated = best_times(
-        lambda: read(path),
-        lambda: pd.read_csv(path, **told),
-        lambda: pd.read_csv(path, parse_dates=dates or None, **told),
-    )
+
+    def pandas(strings: str) -> None:
+        with pd.option_context("mode.string_storage", strings):
+            pd.read_csv(path, **told)
+
     size = path.stat().st_size / 1e6
-    print(f"| {name} | {size:.3g} | {ours:.2g} | {plain:.2g} | {dated:.2g} |", flush=True)
+    jobs = (lambda: read(path), lambda: pandas("python"), lambda: pandas("auto"))
+    times = best_times(*jobs, repeats=3 if size > 10 else 30)
+    cells = " | ".join(f"{clock:.2g} ({processor:.2g})" for clock, processor in times)
+    print(f"| {name} | {size:.3g} | {cells} |", flush=True)
 
 
-def stream(source: Path, copies: int) -> None:
-    path = source.with_name("long.csv")
+def measure(script: str, *arguments: object) -> str:
+    command = [sys.executable, "-c", MEASURED + script, *map(str, arguments)]
+    output = subprocess.run(command, capture_output=True, check=True).stdout
+    clock, processor, peak = map(float, output.split()[-3:])
+    return f"{clock:.1f} ({processor:.1f}) | {peak / 1e3:.0f}"
+
+
+def stream(source: Path) -> None:
+    assays, model, long, grades = map(source.with_name, ("a.csv", "a.ogc", "long.csv", "out.csv"))
+    iron = 30 + pl.col("I_0") / 500 + pl.Series(RANDOM.normal(0, 0.3, 300))
+    save(readings(300).drop("time").with_columns(Fe=iron), assays)
+    measure(COMMAND, "calibrate", assays, "--target", "Fe", "-o", model, "--no-report")
     header, _, body = source.read_bytes().partition(b"\n")
-    with path.open("wb") as file:
-        file.writelines([header + b"\n", *[body] * copies])
-    output = subprocess.run([sys.executable, "-c", STREAM, path], capture_output=True, check=True)
-    rows, seconds, peak = map(float, output.stdout.split())
-    print(f"| {path.stat().st_size / 1e6:,.0f} | {rows:,.0f} | {seconds:.1f} | {peak / 1e3:.0f} |")
+    for copies in (1, 10):
+        with long.open("wb") as file:
+            file.writelines([header + b"\n", *[body] * copies])
+        ours = measure(COMMAND, "predict", model, long, "-o", grades)
+        floor = measure(FLOOR, long, grades)
+        print(f"| {long.stat().st_size / 1e6:,.0f} | {ours} | {floor} |", flush=True)
 
 
 def main() -> None:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         long = readings(1_000_000)
-        print("| Table | MB | oregrade (s) | pandas (s) | pandas, parsing times (s) |")
-        print("|---|---|---|---|---|")
+        print("| Table | MB | oregrade | pandas | pandas with pyarrow |\n|---|---|---|---|---|")
         compare("300 readings", long.head(300), path)
-        compare("200 spectra of 2,151 channels", spectra(200), path)
-        compare("5,000 spectra of 2,151 channels", spectra(5000), path)
-        compare("1,000,000 readings, 5 columns with `<300`", censored(long), path)
-        compare("1,000,000 readings, decimal commas", long, path, german=True)
-        compare("1,000,000 readings, clean", long, path)
-        print("\n| Streamed (MB) | Rows | Seconds | Peak memory (MB) |\n|---|---|---|---|")
-        for copies in (1, 10):
-            stream(path, copies)
+        compare("Spectra of 2,151 channels", spectra(10_400), path)
+        compare("Id, 30 numbers of 17 digits", labelled(intensities(360_000, 30)), path)
+        compare("Id, 40 short numbers", labelled(RANDOM.random((700_000, 40)).round(4)), path)
+        compare("Id, 30 integers", labelled(intensities(1_380_000, 30).astype(int)), path)
+        compare("Readings, 5 columns with `<300`", censored(long), path)
+        compare("Readings, decimal commas", long, path, german=True)
+        compare("Readings", long, path)
+        print("\n| MB | `predict` | Peak MB | Floor | Peak MB |\n|---|---|---|---|---|")
+        stream(path)
 
 
 if __name__ == "__main__":

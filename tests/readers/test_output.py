@@ -123,7 +123,7 @@ def test_inspect_writes_a_tidy_table(assays, tmp_path):
     other.write_text("id,Au\n,ppb\n010,2500\n", encoding="utf-8")
     run(assays, other, "-o", tidy, "--date-order", "dmy")
     assert tidy.read_text(encoding="utf-8").splitlines() == [
-        "id,day,Au,400,410,420",
+        "id,day,Au (g/t),400,410,420",
         "007,2024-02-01 00:00:00,<0.01,1.0,2.0,3.0",
         "008,,1.5,4.0,5.0,6.0",
         "009,,x,1.0,1.0,1.0",
@@ -133,3 +133,18 @@ def test_inspect_writes_a_tidy_table(assays, tmp_path):
         run(assays, "-o", tidy)
     with pytest.raises(InputError, match="is an input"):
         run(assays, "-o", assays)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,Cu\n,ppm\nA,5000\nB,7000\nC,9000\n",
+        "id,Cu\nA,5000 ppm\nB,7000 ppm\nC,9000 ppm\n",
+        "id,Cu,Units\nA,5000,ppm\nB,7000,ppm\nC,0.9,%\n",
+    ],
+)
+def test_a_tidy_table_keeps_its_units(tmp_path, text):
+    source, tidy = tmp_path / "source.csv", tmp_path / "tidy.csv"
+    source.write_text(text, encoding="utf-8")
+    run(source, "-o", tidy)
+    assert read(tidy).column("Cu").in_unit("%").values == pytest.approx([0.5, 0.7, 0.9])

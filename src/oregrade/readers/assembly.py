@@ -1,5 +1,6 @@
 """Gathering parsed blocks, and making Samples of them once the decisions are in."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from oregrade.errors import InputError
 from oregrade.readers.cells import UNITS, Codes, Style, thousands
 from oregrade.readers.decisions import Decision, Decisions
 from oregrade.readers.roles import Roles
@@ -14,19 +16,20 @@ from oregrade.readers.survey import FILL_VALUES, Parsed
 from oregrade.samples import Cell, Column, Floats, Samples, Spectra
 from oregrade.units import conversion
 
+_TILE = 64  # channels turned into rows at a time, which then stay in the cache
+
 
 class Assembly:
     """Numbers go straight to their final arrays, so that a large table is never held twice."""
 
-    def __init__(self, roles: Roles) -> None:
+    def __init__(self, roles: Roles, expected_rows: int) -> None:
         self._roles = roles
         self._rows = 0
         self._lines: list[NDArray[np.int64]] = []
-        self._values = {
-            i: np.empty(0) for i in roles.names if i not in roles.text and i not in roles.times
-        }
+        self._numeric = [i for i in roles.names if i not in roles.text and i not in roles.times]
+        self._values = np.empty((len(self._numeric), expected_rows))
         self._positions = roles.axis.positions.tolist() if roles.axis else []
-        self._channels = np.empty((0, len(self._positions)))
+        self._channels = np.empty((expected_rows, len(self._positions)))
         self._strings: defaultdict[int, list[NDArray[np.object_]]] = defaultdict(list)
         self._times: defaultdict[int, list[Any]] = defaultdict(list)
         self._row_units: defaultdict[int, list[Codes]] = defaultdict(list)
@@ -37,17 +40,17 @@ class Assembly:
     def add(self, part: Parsed) -> None:
         block = part.block
         rows = slice(self._rows, self._rows + len(block.lines))
-        self._rows = rows.stop
         if rows.stop > len(self._channels):
-            self._resize(max(rows.stop, int(1.15 * len(self._channels))))
+            self._grow(max(rows.stop, int(1.5 * self._rows)))
+        self._rows = rows.stop
         self._lines.append(block.lines)
         numbers = block.numbers | {i: cells.values for i, cells in part.cells.items()}
-        for i, values in self._values.items():
+        for i, values in zip(self._numeric, self._values, strict=True):
             values[rows] = numbers[i]
-        if self._positions:
-            channels = np.array([numbers[i] for i in self._positions])
+        for k in range(0, len(self._positions), _TILE):
+            channels = np.array([numbers[i] for i in self._positions[k : k + _TILE]], float)
             channels[np.isinf(channels)] = np.nan
-            self._channels[rows] = channels.T
+            self._channels[rows, k : k + _TILE] = channels.T
         for i, cells in part.cells.items():
             self._spelt[i].append((rows, block.texts[i], cells.marks, cells.styles))
         for i in self._roles.text:
@@ -57,12 +60,14 @@ class Assembly:
         for i, codes in part.row_units.items():
             self._row_units[i].append(codes)
 
-    def _resize(self, rows: int) -> None:
-        for array in (self._channels, *self._values.values()):
-            array.resize((rows, *array.shape[1:]), refcheck=False)
+    def _grow(self, rows: int) -> None:
+        values, channels = self._values[:, : self._rows], self._channels[: self._rows]
+        self._values = np.empty((len(values), rows))
+        self._channels = np.empty((rows, len(self._positions)))
+        self._values[:, : self._rows], self._channels[: self._rows] = values, channels
 
     def finish(self, source: str, decisions: Decisions) -> Samples:
-        self._resize(self._rows)
+        self._channels = self._channels[: self._rows]
         roles = self._roles
         return Samples(
             source,
@@ -99,7 +104,7 @@ class Assembly:
 
     def _numbers(self, i: int, decision: Decision) -> Floats:
         """A column's numbers and stated limits."""
-        values = self._values[i]
+        values = self._values[bisect_left(self._numeric, i), : self._rows]
         self._apply_decimal(i, values, decision)
         if decision.has_fill_values:
             values[np.isin(values, FILL_VALUES)] = np.nan
@@ -134,6 +139,9 @@ class Assembly:
     def _spectra(self, decisions: Decisions) -> Spectra | None:
         if self._roles.axis is None:
             return None
+        for decision in decisions.channels.values():
+            if decision.problem:
+                raise InputError(decision.problem)
         for channel, i in enumerate(self._positions):
             if i in self._spelt:
                 values = self._channels[:, channel]

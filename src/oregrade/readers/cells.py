@@ -35,6 +35,9 @@ class Numbers:
     styles: Codes
     units: Codes  # an index into UNITS, where the cell states its own
 
+    def __getitem__(self, index: slice | tuple[slice, slice]) -> "Numbers":
+        return Numbers(*(array[index] for array in vars(self).values()))
+
 
 _GAP = "[ '’\u00a0\u202f\u2009]"  # noqa: RUF001
 _NARROW = list("0123456789.,+-<>")
@@ -81,6 +84,12 @@ def _parse_odd(texts: pl.Series) -> pl.DataFrame:
     units = {s: UNITS.index(u) for s in suffixes if len(s) < 12 and (u := unit_named(s)) in UNITS}
     worded = texts.filter(frame["digits"].is_null() & ~texts.str.contains(r"[0-9]")).to_list()
     words = {text: code for text in worded if (code := _word_mark(text))}
+    word_marks = pl.col("text").replace_strict(
+        words, default=Cell.UNREADABLE.value, return_dtype=pl.UInt8
+    )
+    # Headers, ids and times are spared the query below, which is slow to plan.
+    if not units and frame["digits"].count() == frame["unit"].count():
+        return frame.select("text", values=np.nan, marks=word_marks, styles=0, units=0)
 
     digits, side = pl.col("digits"), pl.col("side")
     either = digits.str.contains(r"^[1-9][0-9]{0,2}[.,][0-9]{3}$") & pl.col("power").is_null()
@@ -122,11 +131,7 @@ def _parse_odd(texts: pl.Series) -> pl.DataFrame:
         .then(Cell.BELOW.value)
         .when(read)
         .then(Cell.ABOVE.value)
-        .otherwise(
-            pl.col("text").replace_strict(
-                words, default=Cell.UNREADABLE.value, return_dtype=pl.UInt8
-            )
-        )
+        .otherwise(word_marks)
     )
     return frame.select(
         "text",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from oregrade.errors import InputError, listing
+from oregrade.errors import listing
 from oregrade.readers.cells import UNITS, Style
 from oregrade.readers.options import ReadOptions
 from oregrade.readers.survey import Evidence, Sign, Survey
@@ -53,6 +53,47 @@ class Decisions:
             if i in self._survey.typed
             and (decision.kind == "text" or self._table.decimal not in (None, decision.decimal))
         }
+
+    def in_doubt(self) -> bool:
+        """Whether rows that are not yet surveyed could well settle something differently."""
+        problems = (decision.problem for decision in (self.columns | self.channels).values())
+        return bool(self._roles.unit_columns or self.needing_text() or any(problems))
+
+    def overturned(self, earlier: "Decisions", line: int) -> list[int]:
+        """The columns whose rows up to `line` are no longer read as they were under `earlier`."""
+        before = earlier.columns | earlier.channels
+        # A channel has no decision of its own until one of its cells comes as text.
+        default = Decision("number", decimal=self._table.decimal)
+        return [
+            i
+            for i, decision in (self.columns | self.channels).items()
+            if (i in before or i in self.channels)
+            and self._effect(i, decision, line) != self._effect(i, before.get(i, default), line)
+        ]
+
+    def disown(self, earlier: "Decisions", line: int) -> None:
+        """Make a problem of each overturned column, whose first rows cannot be taken back."""
+        for i in self.overturned(earlier, line):
+            decision = (self.columns | self.channels)[i]
+            decision.problem = decision.problem or (
+                f"{self._table.source}: cells after line {line} change the meaning of those "
+                f"above in column '{self._name(i)}', so discard any results so far. Write the "
+                "whole column one way, or say which with --decimal or --date-order."
+            )
+
+    def _effect(self, i: int, decision: Decision, line: int) -> tuple[object, ...]:
+        """As much of a decision as bears on the rows up to `line`."""
+
+        def shown(evidence: Evidence) -> bool:
+            example = self._survey.examples.get((i, evidence))
+            return example is not None and example[0] <= line
+
+        return (
+            decision.kind,
+            decision.month_first and shown(Sign.EITHER_ORDER),
+            decision.decimal == "comma" and shown(Style.EITHER_POINT),
+            decision.decimal == "point" and shown(Style.EITHER_COMMA),
+        )
 
     def _decide(self, i: int) -> Decision:
         roles, counts = self._roles, self._survey.counts[i]
@@ -160,8 +201,6 @@ class Decisions:
         for i in sorted(self._survey.counts.keys() - self._roles.names.keys()):
             channels[i] = decision = Decision("number")
             self._decide_decimal(i, decision)
-            if decision.problem:
-                raise InputError(decision.problem)
             if self._survey.counts[i][Sign.UNREADABLE]:
                 self._remark("Not numbers, so read as missing", i, Sign.UNREADABLE)
         return channels

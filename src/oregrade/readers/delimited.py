@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from oregrade.errors import InputError
-from oregrade.readers.cells import Style, parse_grid
+from oregrade.readers.cells import Style
 from oregrade.readers.chunks import read_chunks
 from oregrade.readers.dialect import DELIMITERS, find_delimiter, split_rows
 from oregrade.readers.footers import samples_only
@@ -59,7 +59,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Table:
     head = [row[:width] for row in rows[layout.start :] if any(row)]
     start = lines[layout.start] if layout.start < len(lines) else None
 
-    parsed = parse_grid(head or [[""] * width])
+    parsed = layout.cells[:, :width]
     decimal = options.decimal or _proven_decimal(parsed.styles, delimiter)
     plain = (parsed.marks == Cell.MEASURED) | (parsed.marks == Cell.BLANK)
     plain &= (parsed.units == 0) & (parsed.styles != Style.PADDED)
@@ -74,7 +74,11 @@ def open_delimited(path: Path, options: ReadOptions) -> Table:
         splitter = Splitter(source, delimiter, width, fields, decimal)
         return samples_only(source, splitter.blocks(rest, start, numeric - verbatim), headers, head)
 
-    return Table(source, headers, head, blocks, layout.notes, delimiter, decimal)
+    # Lines further down are the more typical, and no row is shorter than its delimiters.
+    tail = first[-(2**20) :]
+    line_bytes = max(len(tail) / (tail.count(b"\n") + 1), width)
+    expected = int(1.1 * path.stat().st_size / line_bytes)
+    return Table(source, headers, head, blocks, expected, layout.notes, delimiter, decimal)
 
 
 def _proven_decimal(styles: np.ndarray, delimiter: str) -> Decimal | None:

@@ -48,16 +48,12 @@ def find_delimiter(data: bytes) -> str:
 def _is_spaced(lines: list[str], sample: list[str]) -> bool:
     """Whether most lines, a header among them, are the same number of words ending in a number."""
     [(width, count)] = Counter(len(line.split()) for line in sample).most_common(1) or [(0, 0)]
+    if width < 2 or 2 * count <= len(sample):
+        return False
     rows = [line.split() for line in lines if len(line.split()) == width]
     numeric = [any(re.fullmatch(r"-?\d+([.,]\d+)?", word) for word in row[1:]) for row in rows]
     commas = any(re.search(r"\D,|,\D", line) for line in sample[1:])
-    return (
-        width > 1
-        and 2 * count > len(sample)
-        and any(numeric)
-        and not commas
-        and (width > 2 or not numeric[0])
-    )
+    return any(numeric) and not commas and (width > 2 or not numeric[0])
 
 
 def split_rows(

@@ -21,8 +21,9 @@ def samples_only(
 ) -> Iterator[Block]:
     """The blocks without such rows. All but the empty ones leave a note."""
     held = None
+    names = {plain(header.text) for header in headers if header.text}
     for block in blocks:
-        block = _without_headers(source, block.where(_filled(block)), headers)
+        block = _without_headers(source, block.where(_filled(block)), headers, names)
         _check_one_table(source, block)
         if held is not None and not len(block.lines):
             held = replace(held, notes=held.notes + block.notes)
@@ -37,8 +38,8 @@ def samples_only(
 def _filled(block: Block) -> Mask:
     filled = np.zeros(len(block.lines), dtype=bool)
     for texts in block.texts.values():
-        if filled.all():
-            break
+        if not texts.has_nulls():
+            return np.ones_like(filled)
         filled |= texts.is_not_null().to_numpy()
     for values in block.numbers.values():
         if filled.all():
@@ -47,14 +48,13 @@ def _filled(block: Block) -> Mask:
     return filled
 
 
-def _without_headers(source: str, block: Block, headers: list[Header]) -> Block:
+def _without_headers(source: str, block: Block, headers: list[Header], names: set[str]) -> Block:
     """Exports that were pasted together repeat their header, not always in the same order."""
-    names = {plain(header.text) for header in headers if header.text}
-    suspects = np.zeros(len(block.lines), dtype=bool)
+    suspects: set[int] = set()
     for i in [i for i in sorted(block.texts) if headers[i].text][:3]:
-        suspects |= (block.texts[i] == headers[i].text).fill_null(False).to_numpy()
+        suspects.update((block.texts[i] == headers[i].text).arg_true())
     repeats = []
-    for row in np.flatnonzero(suspects)[:10_000].tolist():
+    for row in sorted(suspects)[:10_000]:
         cells = {i: plain(cell) for i, cell in block.row(row).items()}
         if sum(cell in names for cell in cells.values()) < max(len(cells) / 2, min(2, len(names))):
             continue

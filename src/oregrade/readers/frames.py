@@ -116,7 +116,8 @@ def _table(
             lines = np.arange(start, min(start + step, height)) + 1
             yield mixed_block(lines, rows(start, step), verbatim)
 
-    return Table(source, [Header(name, split_unit(name)[1]) for name in names], head, blocks)
+    headers = [Header(name, split_unit(name)[1]) for name in names]
+    return Table(source, headers, head, blocks, height)
 
 
 def _head_texts(values: Any, name: str) -> list[str]:

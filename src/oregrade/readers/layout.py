@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oregrade.errors import InputError
-from oregrade.readers.cells import parse_grid
+from oregrade.readers.cells import Numbers, parse_grid
 from oregrade.readers.stacking import is_unit_row, stack_headers
 from oregrade.readers.table import Header
 from oregrade.readers.times import is_time
@@ -31,6 +31,7 @@ class Layout:
     start: int  # the index of the first row after the header
     notes: tuple[str, ...]
     measurements: int  # how many numbers the fullest column of numbers has in these rows
+    cells: Numbers  # the rows after the header that are not empty
 
 
 def find_layout(source: str, rows: list[list[str]], lines: list[int]) -> Layout:
@@ -59,7 +60,8 @@ def find_layout(source: str, rows: list[list[str]], lines: list[int]) -> Layout:
     headers = stack_headers(grid.rows[first : last + 1], main - first, grid.valued.tolist())
     values = grid.value[last + 1 :].sum(axis=0)
     measurements = values[values > 2 * grid.word[last + 1 :].sum(axis=0)].max(initial=0)
-    return Layout(headers, kept[last] + 1, tuple(notes), int(measurements))
+    cells = grid.parsed[last + 1 :]
+    return Layout(headers, kept[last] + 1, tuple(notes), int(measurements), cells)
 
 
 def _span(first: int, last: int) -> str:
@@ -75,13 +77,12 @@ class _Grid:
 
     def __init__(self, rows: list[list[str]], positions: list[int]) -> None:
         self.rows = [
-            ["" if c.startswith("Unnamed") and _UNNAMED.fullmatch(c) else c for c in row]
-            for row in rows
+            ["" if "Unnamed" in c and _UNNAMED.fullmatch(c) else c for c in row] for row in rows
         ]
         self.positions = positions
-        parsed = parse_grid(self.rows)
+        self.parsed = parsed = parse_grid(self.rows)
         self.numbers = np.where(parsed.marks == Cell.MEASURED, parsed.values, np.nan)
-        self.filled = np.array([[bool(cell) for cell in row] for row in self.rows])
+        self.filled = np.array(self.rows, dtype=object).astype(bool)
         self.word = parsed.marks == Cell.UNREADABLE
         self.value = self.filled & ~self.word & (parsed.marks != Cell.BLANK)
         for r, c in np.argwhere(self.filled & np.isnan(self.numbers)).tolist():

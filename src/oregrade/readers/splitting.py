@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Set
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -56,18 +57,16 @@ class Splitter:
 
         typed = sorted(numeric) if numeric and frame[:, min(numeric)].dtype != pl.String else []
         worded = sorted(set(range(self.width)).difference(typed))
-        texts = stripped({i: frame[:, i] for i in worded}, guarded=b"'" in data)
-        extra = range(self.width, frame.width)
-        matrix = frame.drop(map(str, [*worded, *extra])).to_numpy(order="fortran")
-        numbers = dict(zip(typed, matrix.T.astype(float, copy=False), strict=False))
+        texts = stripped({i: frame.drop_in_place(str(i)) for i in worded}, guarded=b"'" in data)
+        numbers = dict(zip(typed, frame.to_numpy(order="fortran").T, strict=False))
         if numeric and not typed:
             numbers = self._still_numeric({i: texts[i] for i in numeric})
         return Block(lines, numbers, {i: c for i, c in texts.items() if i not in numbers}, notes)
 
-    @property
-    def _dtype(self) -> type[pl.DataType]:
+    @cached_property
+    def _dtype(self) -> pl.DataType:
         # Until the decimal mark is known, only whole numbers are beyond doubt.
-        return pl.Float64 if self.decimal else pl.Int64
+        return pl.Float64() if self.decimal else pl.Int64()
 
     def _still_numeric(self, texts: dict[int, pl.Series]) -> dict[int, Floats]:
         stack = pl.concat(texts.values())
@@ -96,13 +95,12 @@ class Splitter:
             return None
         if frame.height != count:
             return None
-        if any(frame[:, i].count() for i in range(self.width, self.fields)):
-            return None
         if frame[:, -1].has_nulls():  # polars pads a short row without a word
             lacking = frame.height * (self.fields - 1) - _count(data, self.delimiter)
             if lacking and lacking != len(_EMPTY_LINE.findall(data)) * (self.fields - 1):
                 return None
-        return frame
+        extra = [frame.drop_in_place(str(i)) for i in range(self.width, self.fields)]
+        return None if any(column.count() for column in extra) else frame
 
     def _irregular(
         self, data: bytes, first: int

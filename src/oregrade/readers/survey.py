@@ -53,7 +53,7 @@ def parse_block(block: Block, roles: Roles) -> Parsed:
     if positions:
         flat = parse_numbers(pl.concat([block.texts[i] for i in positions]))
         for k, i in enumerate(positions):
-            cells[i] = Numbers(*(a[k * rows : (k + 1) * rows] for a in vars(flat).values()))
+            cells[i] = flat[k * rows : (k + 1) * rows]
             if i in block.numbers:
                 typed = np.isfinite(block.numbers[i])
                 cells[i].values[typed] = block.numbers[i][typed]

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from oregrade.readers.formulas import unguard
-from oregrade.samples import Floats, Mask
+from oregrade.samples import Mask
 
 Decimal = Literal["point", "comma"]
 
@@ -29,7 +29,7 @@ class Block:
     """Consecutive rows. Columns go by position, and a workbook's can be in both mappings."""
 
     lines: NDArray[np.int64]
-    numbers: dict[int, Floats]  # cells that the format itself holds as numbers
+    numbers: dict[int, NDArray[Any]]  # cells that the format itself holds as floats or integers
     texts: dict[int, pl.Series]  # stripped, and null where empty
     notes: tuple[str, ...] = ()
 
@@ -59,6 +59,7 @@ class Table:
     head: list[list[str]]  # the first rows of data
     # The rows, afresh at each call, with the columns at the given positions wholly as text.
     blocks: Callable[[Set[int]], Iterator[Block]]
+    expected_rows: int  # an estimate, to set memory aside once
     notes: tuple[str, ...] = ()
     delimiter: str | None = None
     decimal: Decimal | None = None  # the mark under which a text file's `numbers` were parsed

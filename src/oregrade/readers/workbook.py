@@ -122,7 +122,7 @@ def _open_sheet(path: Path, book: CalamineWorkbook, name: str) -> tuple[Table, L
         whole = [mixed_block(numbered, columns, verbatim)] if columns else []
         return samples_only(source, iter(whole), layout.headers, head)
 
-    return Table(source, layout.headers, head, blocks, layout.notes), layout
+    return Table(source, layout.headers, head, blocks, len(rows), layout.notes), layout
 
 
 def _without_errors(cells: Sequence[Any]) -> Sequence[Any]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from oregrade.errors import InputError
 from oregrade.samples import Cell, Column, Samples
+from oregrade.units import split_unit
 
 
 def tidy_frame(tables: Sequence[Samples]) -> pl.DataFrame:
@@ -18,16 +19,17 @@ def tidy_frame(tables: Sequence[Samples]) -> pl.DataFrame:
             "Write each kind by itself."
         )
     frames: list[pl.DataFrame] = []
-    units: dict[str, str] = {}
+    numbers = [c for samples in tables for c in samples.columns if c.kind == "number"]
+    units = {column.name: column.unit for column in reversed(numbers) if column.unit}
     for samples in tables:
         series = []
         for column in samples.columns:
             # A value in doubt would read back as a sure one.
             if column.problem:
                 raise InputError(column.problem)
-            if column.kind == "number" and column.unit:
-                column = column.in_unit(units.setdefault(column.name, column.unit))
-            series.append(_series(column))
+            unit = units.get(column.name)
+            header = _header(column.name, unit, samples.names)
+            series.append(_series(column.in_unit(unit)).alias(header))
         frame = pl.DataFrame(series)
         if samples.spectra:
             channels = [np.format_float_positional(x, trim="-") for x in samples.spectra.axis]
@@ -35,6 +37,13 @@ def tidy_frame(tables: Sequence[Samples]) -> pl.DataFrame:
             frame = pl.DataFrame([*frame, *matrix])
         frames.append(frame.fill_nan(None))
     return pl.concat(frames, how="diagonal_relaxed")
+
+
+def _header(name: str, unit: str | None, taken: list[str]) -> str:
+    """The name, with a unit that stood elsewhere: in a units row or column, or in the cells."""
+    stated = (f"{name} ({unit})", f"{name} [{unit}]")
+    fitting = (h for h in (name, *stated) if split_unit(h)[1] == unit)
+    return next((h for h in fitting if h == name or h not in taken), name)
 
 
 def _series(column: Column) -> pl.Series:
