@@ -119,6 +119,7 @@ def noise():
     aims = {
         "prices": {"value": 60, "process_cost": 30.7, "reject_cost": 1},
         "a product grade": {"min_product_grade": 0.55},
+        "a recovery": {"min_recovery": 0.7},
     }
     print("| Aim | sort | inconclusive | do not sort |\n|---|---|---|---|")
     verdicts = {name: [] for name in aims}

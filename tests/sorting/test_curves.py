@@ -151,3 +151,12 @@ def test_sizes_and_head_grade_are_met_together(head):
     assert streams["Feed"].grades[0] == pytest.approx(head)
     assert streams["a, accepted"].mass + streams["a, rejected"].mass == pytest.approx(0.5)
     assert streams["Fines, to the plant"].mass == pytest.approx(0.2)
+
+
+def test_scores_that_differ_only_in_their_last_bits_keep_their_order():
+    draws = np.random.default_rng(0)
+    scores = draws.choice([-3.0, 1.0, 2.0], 5000) * (1 + draws.integers(9000, size=5000) * 2.0**-52)
+    distinct, counts = np.unique(scores, return_counts=True)
+    swept = sweep(scores, [np.ones(5000)])
+    assert np.array_equal(swept.scores, distinct[::-1])
+    assert np.array_equal(swept.totals[0, 1:], np.cumsum(counts[::-1]))

@@ -170,7 +170,8 @@ def huge(model):
 
 
 @pytest.mark.parametrize("damage", [loop, stray_leaf, stray_feature, external, huge])
-def test_a_damaged_graph_is_refused(rule, damage, tmp_path):
+def test_a_damaged_graph_is_refused(sort_copper, damage, tmp_path):
+    rule = sort_copper(model="forest")
     model = onnx.ModelProto.FromString(rule.graph)
     damage(model)
     parts = {archive.GRAPH: model.SerializeToString()}

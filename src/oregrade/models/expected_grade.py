@@ -13,7 +13,7 @@ PENALTIES = np.logspace(1.5, -4, 12)
 
 # Each model's shares of the line, the curve and the forest.
 MODELS = {
-    "blend": (0.0, 0.2, 0.8),
+    "blend": (0.0, 0.1, 0.9),
     "curve": (0.0, 1.0, 0.0),
     "line": (1.0, 0.0, 0.0),
     "forest": (0.0, 0.0, 1.0),

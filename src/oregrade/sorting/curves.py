@@ -28,15 +28,35 @@ class Sweep:
 
 def sweep(scores: Floats, amounts: Sequence[np.ndarray] | np.ndarray) -> Sweep:
     """The total of each of `amounts` that is accepted, at every threshold. Ties move together."""
-    # Ties are summed whole, so the sort need not be stable, and numpy's vectorised one will do.
-    order = np.argsort(scores)[::-1]
-    ranked = scores[order]
+    order, ranked = _descending(scores)
     closes = np.ones(len(scores) + 1, dtype=bool)
     np.not_equal(ranked[1:], ranked[:-1], out=closes[1:-1])
     totals = np.zeros((len(amounts), len(closes)))
     for total, amount in zip(totals, amounts, strict=True):
-        np.cumsum(amount[order], out=total[1:])
+        np.cumsum(amount.take(order), out=total[1:])
     return Sweep(ranked, totals) if closes.all() else Sweep(ranked[closes[1:]], totals[:, closes])
+
+
+def _descending(scores: Floats) -> tuple[Indices, Floats]:
+    """The rocks from the highest score down, and their scores.
+
+    numpy sorts integers several times faster than it argsorts. So each rock's number rides in the
+    last bits of its score, and the few rocks that only those bits told apart are put right after.
+    """
+    keys, bits = np.subtract(0.0, scores, dtype=float).view(np.int64), len(scores).bit_length()
+    keys ^= (keys >> 63) & (2**63 - 1)  # now the integers are in the floats' order
+    keys &= -(2**bits)
+    keys |= np.arange(len(scores))
+    keys.sort()
+    order = keys & (2**bits - 1)
+    ranked = scores.take(order)
+    if np.any(ranked[1:] > ranked[:-1]):
+        keys >>= bits
+        alike = keys[1:] == keys[:-1]
+        close = np.flatnonzero(np.append(alike, False) | np.append(False, alike))
+        exact = close[np.argsort(-ranked[close])]
+        order[close], ranked[close] = order[exact], ranked[exact]
+    return order, ranked
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,10 @@ def judge(feed: Feed, scores: Floats, accept: Mask, bootstrap: Bootstrap) -> Jud
     alternative = max(others, key=lambda name: others[name][0])
     gains = worth(product, True) - np.max(list(others.values()), axis=0)
     gains[np.abs(gains) < 1e-12 * np.abs(feed.worth(feed.total)).sum()] = 0  # rounding
-    low, high = bootstrap.interval(gains)
+    # Each rock both teaches and tests, which can double the variance that chance alone gives.
+    # Prices leave a margin for that, since a rule must beat two alternatives. Other aims do not.
+    spread = np.sqrt(2) if feed.aim.is_relative else 1
+    low, high = bootstrap.interval(gains[0] + spread * (gains - gains[0]))
 
     baseline = others[alternative][0]
     verdict, reason = _by_constraints(feed, product, low > 0, bootstrap) or _by_gain(
