@@ -33,6 +33,7 @@ from oregrade.samples import Cell, Floats
 Progress = Callable[[int, int], None]  # fits done, and fits in all
 
 MOST_ROWS = 1_000_000
+MOST_VALUES = 100_000_000  # which keeps the file under the size that can be opened
 PROBE_ROWS = 40
 THREADED_ROWS = 1000  # under this, a second BLAS thread costs more than it gives
 _OUTPUT_ENDINGS = ("", "_low", "_high", "_class", "_class_uncertain")
@@ -55,6 +56,11 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
     if len(campaign.samples) > MOST_ROWS:
         raise InputError(f"{campaign.samples.source} is over the limit of {MOST_ROWS:,} rows.")
     sensing = _sensing(campaign)
+    if sensing.features.size > MOST_VALUES:
+        raise InputError(
+            f"{campaign.samples.source} has {sensing.features.size:,} values, over the limit of "
+            f"{MOST_VALUES:,}. Use fewer readings, or fewer channels with --range."
+        )
     readings = _readings(campaign, sensing)
     plans = _plans(campaign, readings)
     done, total = count(1), sum(plan.fits for plan in plans)
