@@ -1,6 +1,6 @@
 """The value curve against scikit-learn's ROC curve, one rock against its forest, and whole runs.
 
-Times are processor seconds on one thread, the least of a few tries, on simulated rocks.
+Times are processor seconds, on simulated rocks. Each ratio is of the least of three tries.
 """
 
 import time

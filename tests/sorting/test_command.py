@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -7,6 +8,7 @@ import polars as pl
 import pytest
 
 import oregrade
+from oregrade.sorting.economics import settle_economics
 
 ROLES = "--grade grade --inputs xrf_* --mass mass_kg -o rule.ogc"
 PRICED = f"{ROLES} --value 70 --process-cost 25"
@@ -187,3 +189,9 @@ def test_a_bad_economics_file_is_named(rule, tmp_path, text, words):
 def test_a_rule_cannot_take_other_inputs(rule):
     with pytest.raises(oregrade.InputError, match="--inputs cannot change"):
         oregrade.sort(rule, inputs="em_*")
+
+
+def test_the_manuals_economics_file_is_valid(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "sorting.md").read_text(encoding="utf-8")
+    (tmp_path / "terms.toml").write_text(manual.split("```toml")[1].split("```")[0], "utf-8")
+    assert list(settle_economics(tmp_path / "terms.toml", {}).elements) == ["Au_ppm", "As (ppm)"]

@@ -133,6 +133,9 @@ class SortingCharts:
         def draw(axes: Axes) -> None:
             for rank, found in enumerate(studies.classifiers if studies else []):
                 false, true = np.array([found.false_positive_rates, found.true_positive_rates])
+                # A classifier of few scores has few points, and a grade is not straight between.
+                steps = np.linspace(0, len(false) - 1, POINTS)
+                false, true = (np.interp(steps, range(len(r)), r) for r in (false, true))
                 style = {"lw": 0.8, "alpha": 0.75} if rank else {"lw": 2, "zorder": 4}
                 colour, dashes = COLOURS[rank % len(COLOURS)], "--" if rank >= len(COLOURS) else "-"
                 axes.plot(false, quantity(false, true), dashes, c=colour, label=found.name, **style)

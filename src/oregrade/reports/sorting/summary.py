@@ -105,10 +105,11 @@ class Words:
 
     def _threshold(self) -> str:
         near = self.outcome.near_best_thresholds
+        best = "the best, constraints aside" if self.terms.constrained else "the best"
         return (
             f"Accept a rock whose score ({self.score_label}) is at least "
             f"{figure(self.manifest.threshold)}."
-            + (f" Thresholds from {self.span(near)} came within 2% of the best." if near else "")
+            + (f" Thresholds from {self.span(near)} came within 2% of {best}." if near else "")
         )
 
     def _sensor(self) -> str | None:
