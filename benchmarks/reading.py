@@ -102,7 +102,8 @@ def stream(source: Path) -> None:
     assays, model, long, grades = map(source.with_name, ("a.csv", "a.ogc", "long.csv", "out.csv"))
     iron = 30 + pl.col("I_0") / 500 + pl.Series(RANDOM.normal(0, 0.3, 300))
     save(readings(300).drop("time").with_columns(Fe=iron), assays)
-    measure(COMMAND, "calibrate", assays, "--target", "Fe", "-o", model, "--no-report")
+    flags = ("--target=Fe", "--inputs=I_*", "--model=pls", "--no-report")
+    measure(COMMAND, "calibrate", assays, *flags, "-o", model)
     header, _, body = source.read_bytes().partition(b"\n")
     for copies in (1, 10):
         with long.open("wb") as file:
