@@ -57,7 +57,8 @@ class Column:
         factor = conversion(self.unit, unit)
         if factor is None:
             raise InputError(
-                f"Column '{self.name}' is in {self.unit}, which cannot be converted to {unit}."
+                f"Column '{self.name}' is in {self.unit}, which cannot be converted to {unit}. "
+                f"Export it in {unit}."
             )
         if factor == 1:
             return self

@@ -32,7 +32,10 @@ def conversion(unit: str | None, wanted: str | None) -> float | None:
         return 1.0
     if unit in PPM_PER_UNIT and wanted in PPM_PER_UNIT:
         return PPM_PER_UNIT[unit] / PPM_PER_UNIT[wanted]
-    return None
+    rates = {"cps": 1.0, "kcps": 1e3}
+    if unit.lower() in rates and wanted.lower() in rates:
+        return rates[unit.lower()] / rates[wanted.lower()]
+    return 1.0 if unit.lower() == wanted.lower() else None
 
 
 def unit_named(text: str) -> str | None:

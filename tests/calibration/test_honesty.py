@@ -165,3 +165,35 @@ def test_groups_are_the_transitive_closure_of_shared_labels(pairs):
     linked = (a[:, None] == a) | (b[:, None] == b)
     groups = merge([a, b])
     assert np.array_equal(groups[:, None] == groups, np.linalg.matrix_power(linked, len(a)))
+
+
+@pytest.mark.parametrize("noise", [0.1, 0.5, 3])
+def test_replicates_are_found_by_their_shared_assay_alone(noise):
+    rng = np.random.default_rng(1)
+    X = np.repeat(rng.normal(size=(30, 8)), 4, axis=0) + rng.normal(10, noise, (120, 8))
+    table = pl.DataFrame(X).with_columns(y=np.repeat(rng.normal(50, 5, 30), 4))
+    assert overall(oregrade.calibrate(table, "y", inputs="col*", model="ridge")).samples == 30
+
+
+def test_rounded_assays_are_not_taken_for_replicates():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame(rng.normal(size=(200, 8))).with_columns(y=rng.normal(5, 1, 200).round(1))
+    assert overall(oregrade.calibrate(table, "y", inputs="col*", model="ridge")).samples == 200
+
+
+def test_a_copy_of_the_assays_is_never_an_input(cakes):
+    readings = cakes[0].with_columns(Fe_lab="TFe")
+    calibration = oregrade.calibrate(readings, "TFe", assays=cakes[0]["sample", "TFe"], model="pls")
+    assert calibration.inputs == ["I_Fe_Ka", "I_Ca_Ka", "I_Si_Ka", "I_air"]
+
+
+def test_two_dates_are_enough_to_tune_and_walk_forward(cakes, simple):
+    table = cakes[0].with_columns(day=pl.int_range(90) // 45)
+    walked = oregrade.calibrate(table, "TFe", inputs="I_*", time="day", model="lucas-tooth")
+    assert overall(walked).n == 45 and overall(walked).rmse < 2 * overall(simple).rmse
+
+
+def test_shuffling_a_drifting_series_is_called_out(cakes, simple):
+    drifting = cakes[0].with_columns(pl.col("TFe") + pl.int_range(90) / 15)
+    calibration = oregrade.calibrate(drifting, "TFe", inputs="I_*", model="lucas-tooth")
+    assert "--time" in words(calibration) and "--time" not in words(simple)

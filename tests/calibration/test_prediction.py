@@ -184,3 +184,34 @@ def test_the_own_line_is_neither_scatter_nor_an_error_column():
     assert own_line("Mo", ["I_Mo_inc", "Mo Error", "I_Mo_La", "I_Mo_Ka"]) == "I_Mo_Ka"
     assert own_line("Fe2O3", ["Fe Iraw", "Fe Inet", "Fe C"]) == "Fe Inet"
     assert own_line("Au", ["I_Fe", "I_As"]) is None
+
+
+@pytest.mark.parametrize(
+    ("blank", "status"), [(pl.col("TFe") < 15, "ok"), (pl.int_range(90) % 5 == 0, "invalid")]
+)
+def test_frequent_blanks_in_the_own_line_count_as_low_only_if_the_assays_agree(
+    cakes, blank, status
+):
+    table = cakes[0].with_columns(I_Fe_Ka=pl.when(~blank).then("I_Fe_Ka"))
+    grades = oregrade.calibrate(table, "TFe", **OPTIONS).predict(table)
+    assert grades.filter(table["I_Fe_Ka"].is_null())["status"].mode().item() == status
+
+
+def test_an_excluded_assay_is_no_test_of_the_calibration(cakes):
+    calibration = oregrade.calibrate(cakes[0], "TFe", exclude="SIM-0015", **OPTIONS)
+    assert oregrade.validate(calibration, cakes[0]).targets[0].validation.overall.n == 89
+
+
+def test_a_glob_for_everything_leaves_the_ids_their_role(cakes):
+    twice = pl.concat([cakes[0], cakes[0].with_columns(pl.col("^I_.*$") + 1)])
+    calibration = oregrade.calibrate(twice, "TFe", inputs="*", model="line")
+    assert (calibration.manifest.id_column, len(calibration.inputs)) == ("sample", 4)
+
+
+def test_count_rates_convert_and_a_mix_of_per_cent_and_ppm_is_refused(cakes):
+    table = cakes[0].rename({"I_Fe_Ka": "I_Fe (cps)", "TFe": "TFe (%)"})
+    calibration = oregrade.calibrate(table, "TFe", **OPTIONS)
+    other = table.with_columns(pl.col("I_Fe (cps)") / 1000).rename({"I_Fe (cps)": "I_Fe (kcps)"})
+    np.testing.assert_allclose(calibration.predict(other)["TFe"], calibration.predict(table)["TFe"])
+    with pytest.raises(InputError, match="in %, but has 98000"):
+        oregrade.calibrate(with_cell(table, "TFe (%)", 5, "98000"), "TFe", **OPTIONS)

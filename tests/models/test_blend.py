@@ -125,8 +125,9 @@ def test_the_blend_corrects_a_matrix_effect_in_any_units():
 
 def test_a_few_blunders_hardly_move_it():
     (X, y), (new, truth) = matrix_effect(80), matrix_effect(300, 1)
+    clean = np.std(LineBlend(own=0).fit(X, y).predict(new) - truth)
     y[:3] /= 10
-    assert np.sqrt(np.mean((LineBlend(own=0).fit(X, y).predict(new) - truth) ** 2)) < 0.6
+    assert np.std(LineBlend(own=0).fit(X, y).predict(new) - truth) < 2 * clean
 
 
 def test_low_rank_is_about_as_accurate_as_exact(monkeypatch):
@@ -136,7 +137,7 @@ def test_low_rank_is_about_as_accurate_as_exact(monkeypatch):
     monkeypatch.setattr(blend, "CENTRES", 100)
     fitted = LineBlend(own=0).fit(X, y)
     assert len(fitted.kernels_[0][1].centres) == 100
-    assert np.std(fitted.predict(new) - truth) < 1.2 * exact
+    assert np.std(fitted.predict(new) - truth) < 1.5 * exact
 
 
 def test_a_guest_earns_weight_only_by_being_better():

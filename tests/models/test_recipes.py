@@ -56,8 +56,8 @@ def test_terms_read_as_an_equation_give_the_predictions(name):
     assert value == pytest.approx(model.predict([row])[0], rel=1e-12)
 
 
-# Principal components are for channels, which share one unit.
-@pytest.mark.parametrize("name", [name for name in RECIPES if not name.endswith("elm")])
+# Principal components and the blend's shares of total counts take all columns in one unit.
+@pytest.mark.parametrize("name", [name for name in RECIPES if not name.endswith(("elm", "auto"))])
 def test_units_of_inputs_and_assays_do_not_matter(name):
     X, y = readings()
     units = 2.0 ** np.array([-40, 0, 30, 50, -10, 3])

@@ -96,3 +96,16 @@ def test_a_counter_is_not_paired_unasked():
         join_assays(*read_pair(*sources, ReadOptions()), ["Fe"])
     joined = join_assays(*read_pair(*sources, ReadOptions(id="Reading No")), ["Fe"])
     assert joined.assays["Fe"].values.tolist() == [7, 8]
+
+
+def test_a_space_between_numbers_keeps_samples_apart():
+    readings = read({"sample": ["bh1 12", "BH 11  2"], "I_Fe": [1.0, 2.0]})
+    assays = read({"sample": ["BH11 2", "BH1 12"], "Fe": [20.0, 10.0]})
+    assert join_assays(readings, assays, ["Fe"]).assays["Fe"].values.tolist() == [10, 20]
+
+
+def test_duplicates_that_clash_are_named():
+    ids = ["A", "A", "B", "B", "C", "C"]
+    assays = read({"sample": ids, "Fe": ["10", "10.4", "12", "120", "9", ">70"]})
+    joined = join_assays(read({"sample": ["A", "B", "C"], "I_Fe": [1.0, 2, 3]}), assays, ["Fe"])
+    assert joined.samples.notes[-1].endswith("check them: B, C.")

@@ -158,3 +158,11 @@ def test_a_folder_of_raw_xrf_spectra_calibrates_whatever_the_live_time(tmp_path)
     ] == pytest.approx(iron[29], abs=0.5)
     with pytest.raises(InputError, match=r"new.*Record that whole range"):
         calibration.predict(tmp_path / "new")
+
+    damaged = tmp_path / "known" / "S3.mca"
+    damaged.write_bytes(damaged.read_bytes()[:500])
+    grades = calibration.predict(tmp_path / "known")
+    assert grades["sample"][3] == "S3" and (grades["status"] == "invalid").arg_true().to_list() == [
+        3
+    ]
+    assert "S3.mca cannot be read" in grades["reason"][3]

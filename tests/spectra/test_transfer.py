@@ -79,3 +79,14 @@ def test_the_command_corrects_an_xrf_analyser_twice_over(simple, cakes, run):
 def test_files_that_do_not_pair_are_refused(calibration, table, second):
     with pytest.raises(InputError, match=r"0 samples.*--id"):
         oregrade.transfer(calibration, table(BOTH), table(NEW, second))
+
+
+def test_swapped_files_are_refused_and_swapped_ids_named(calibration, table, second):
+    with pytest.raises(InputError, match="Swap --from and --to"):
+        oregrade.transfer(calibration, table(BOTH, second), table(BOTH))
+    order = table(BOTH)["magnetic"].arg_sort()
+    muddled = table(BOTH, second)
+    names = muddled["sample"].gather([order[0], order[-1]])
+    muddled = muddled.with_columns(pl.col("sample").replace(names, names.reverse()))
+    notes = " ".join(oregrade.transfer(calibration, table(BOTH), muddled).manifest.transfer.notes)
+    assert all(name in notes for name in names)

@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import count
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 import polars as pl
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from oregrade.calibration.campaign import Campaign
@@ -69,7 +71,9 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
         if progress:
             progress(next(done), total)
 
-    with threadpool_limits(1 if len(readings.ids) < THREADED_ROWS else None):
+    threads = 1 if len(readings.ids) < THREADED_ROWS else None
+    # A solver that stops early shows in the held-out error, which is what the user judges by.
+    with threadpool_limits(threads), catch_warnings(action="ignore", category=ConvergenceWarning):
         fits = [_fit(plan, campaign, advance) for plan in plans]
     graders, targets, tables = zip(*fits, strict=True)
     graph, views = compile_graph(graders, len(sensing.names))

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from oregrade.calibration.groups import label_codes, merge
-from oregrade.calibration.inputs import refuse_text
+from oregrade.calibration.inputs import check_numbers
 from oregrade.errors import InputError, listing, suggestion
 from oregrade.readers import ReadOptions, read
 from oregrade.readers.assays import join_assays, read_pair
@@ -52,7 +52,7 @@ class Campaign:
         if optional:
             settings = _as_far_as_present(settings, files)
         for name in settings.targets:
-            refuse_text(files[-1], number_column(files[-1], name))
+            check_numbers(files[-1], number_column(files[-1], name))
         sources = [samples.source for samples in files]
         if assays is None:
             columns = {name: _as_asked(files[0].column(name), name) for name in settings.targets}

@@ -101,3 +101,22 @@ def grade_bands(held_out: pl.DataFrame) -> list[Band]:
             Band(edges[index], edges[index + 1], count, rmse, max(ENOUGH_IN_BAND - count, 0))
         )
     return bands
+
+
+def sample_errors(held_out: pl.DataFrame) -> Floats:
+    """In order, and one a sample: replicates share an error, which would pass for drift."""
+    rows = scored(held_out).sort("order", maintain_order=True)
+    errors = (pl.col("predicted") - pl.col("assay")).mean()
+    return rows.group_by("group", maintain_order=True).agg(error=errors)["error"].to_numpy()
+
+
+def autocorrelation(series: Floats, most_lags: int) -> Floats:
+    centred = series - series.mean()
+    lags = range(1, min(most_lags, len(series) // 2) + 1)
+    return np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred or 1)
+
+
+def neighbours_agree(held_out: pl.DataFrame) -> bool:
+    """Whether errors run in streaks, so that shuffled folds learn from a sample's neighbours."""
+    errors = sample_errors(held_out)
+    return bool(np.any(autocorrelation(errors, 1) > max(0.3, 3.5 / np.sqrt(len(errors)))))

@@ -9,8 +9,9 @@ from scipy.sparse.csgraph import connected_components
 
 from oregrade.samples import Floats, Indices
 
-CLOSE = 0.35  # of the distance between samples of neighbouring grade
-MORE_THAN_CHANCE = 0.1  # rounded assays make a few such pairs anyway
+CLOSE = 0.8  # of the distance between samples of neighbouring grade
+MORE_THAN_CHANCE = 0.1  # rounded assays make a few twins anyway
+MOST_REPLICATES = 20  # a commoner assay is a rounded one, or a detection limit
 
 
 def label_codes(labels: pl.Series) -> Indices:
@@ -41,15 +42,18 @@ def copies(X: Floats, y: Floats) -> Indices:
 
 
 def unlabelled_replicates(X: Floats, y: Floats) -> Indices:
-    """One code for rows with the same assay and nearly the same reading."""
+    """One code for rows with the same assay, if their readings show that to be no coincidence."""
     order = np.argsort(y, kind="stable")
-    tied = np.diff(y[order]) == 0
-    if tied.all() or not tied.any():
+    same = np.diff(y[order]) == 0
+    _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
+    few = counts[level] <= MOST_REPLICATES
+    twins = same & few[order][1:]
+    if same.all() or twins.mean() < MORE_THAN_CHANCE:
         return np.arange(len(y))
     spread = X.std(axis=0)
     steps = np.linalg.norm(np.diff(X[order], axis=0) / np.where(spread > 0, spread, 1), axis=1)
-    same = tied & (steps < CLOSE * np.median(steps[~tied]))
-    same &= same.mean() >= MORE_THAN_CHANCE
-    codes = np.empty(len(y), dtype=np.intp)
-    codes[order] = np.append(0, np.cumsum(~same))
-    return codes
+    # Where the readings follow the grade, neighbours are alike anyway, and regularity tells.
+    regular = np.mean(counts == np.median(counts)) > 0.8 and np.median(counts) > 1
+    if regular or np.median(steps[twins]) < CLOSE * np.median(steps[~same]):
+        return np.where(few, level, len(y) + np.arange(len(y)))
+    return np.arange(len(y))

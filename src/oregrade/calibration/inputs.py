@@ -11,6 +11,7 @@ from oregrade.errors import InputError, listing
 from oregrade.samples import Cell, Column, Samples
 
 MOST_INPUTS = 5000
+MOST_PERCENT = 150  # an uncalibrated reading can pass 100, but not by this much
 _BOOKKEEPING = frozenset(
     [
         "index",
@@ -51,7 +52,7 @@ class InputsNeeded(InputError):
         self.families = families
         self.candidates = candidates
         offers = [f'  --inputs "{glob}"    ({count} columns)' for glob, count in families.items()]
-        offers = offers or ["  " + " ".join(f'--inputs "{name}"' for name in candidates[:12])]
+        offers = offers or ["  " + " ".join(f'--inputs "{name}"' for name in candidates)]
         super().__init__(
             f"{source}: say which columns the sensor measured, since another assay used as an "
             "input would leak the answer. For example:\n" + "\n".join(offers)
@@ -79,7 +80,7 @@ def choose_inputs(
     matched = [column for column in matched if column.name not in reserved]
     columns = [c for c in matched if _holds_numbers(c) or (c.name in named and c.kind == "number")]
     for column in columns:
-        refuse_text(samples, column)
+        check_numbers(samples, column)
     varying = [column for column in columns if _varies(column)]
     if not varying:
         raise InputError(
@@ -91,10 +92,14 @@ def choose_inputs(
     used = {column.name for column in varying}
     unused = [column.name for column in matched if column.name not in used]
     notes = [f"Not used, being constant or without numbers: {listing(unused)}."] if unused else []
+    if not patterns and (passed := [c.name for c in numeric if c.name not in measurements]):
+        notes.append(f"Not used, being counters or errors by their look: {listing(passed, 20)}.")
+    if samples.spectra is not None:
+        notes.append("The spectral channels are not used, because --inputs names other columns.")
     return varying, notes
 
 
-def refuse_text(samples: Samples, column: Column) -> None:
+def check_numbers(samples: Samples, column: Column) -> None:
     if column.unreadable:
         row, text = min(column.unreadable.items())
         others = len(column.unreadable) - 1
@@ -102,6 +107,11 @@ def refuse_text(samples: Samples, column: Column) -> None:
             f"{samples.place(row)}: column '{column.name}' has the text '{text}' among its numbers"
             f"{f', and {others} more such cells' if others else ''}. "
             "Type the number, or leave the cell blank."
+        )
+    if column.unit == "%" and (rows := np.flatnonzero(column.values > MOST_PERCENT)).size:
+        raise InputError(
+            f"{samples.place(int(rows[0]))}: column '{column.name}' is in %, but has "
+            f"{column.values[rows[0]]:g}. If some cells are in ppm, put them all in one unit."
         )
 
 

@@ -13,12 +13,14 @@ from oregrade.calibration.lineup import for_target
 from oregrade.calibration.recipes import Layout
 from oregrade.errors import InputError, listing, suggestion
 from oregrade.runtime.manifest import Settings, Target
-from oregrade.samples import Cell, Floats, Indices, NameIndex, Samples
+from oregrade.samples import Cell, Column, Floats, Indices, Mask, NameIndex, Samples
 from oregrade.sensors.lines import Input, Lines
 from oregrade.sensors.net_lines import NetLines
-from oregrade.sensors.spectra import count_rates, spectra_of, with_net_lines
+from oregrade.sensors.spectra import count_rates, explain_missing_lines, spectra_of, with_net_lines
+from oregrade.units import conversion
 
 MOST_DOMAIN_ROWS = 5000
+COMPARED_ROWS = 1000
 
 
 class LineSensing:
@@ -29,18 +31,26 @@ class LineSensing:
         if self.net_lines:
             samples = with_net_lines(samples, self.net_lines, settings.phase)
             patterns = tuple(self.net_lines.names)
+        copies = _copies_of_assays(samples, campaign) - campaign.reserved
         columns, self.notes = choose_inputs(
-            samples, patterns, campaign.reserved, campaign.assays_apart
+            samples, patterns, campaign.reserved | copies, campaign.assays_apart
         )
+        if copies:
+            self.notes.append(f"Never an input, being the assays again: {listing(sorted(copies))}.")
         self.names = [column.name for column in columns]
         self.lines = lines = Lines.of(columns)
 
         open_gaps = lines.cells == Cell.ABOVE
-        for own in {self.layout(target).own for target in settings.targets}:
-            # A usual value in place of the own line would give a usual grade, whatever the ore.
-            if own is not None and not lines.blank_is_low(own):
-                open_gaps[:, own] |= lines.cells[:, own] == Cell.BLANK
+        for target, assays in campaign.assays.items():
+            # A guess at the own line is a guess at the grade, unless blank is seen to mean low.
+            own = self.layout(target).own
+            if own is not None:
+                blank = lines.cells[:, own] == Cell.BLANK
+                if not (lines.blank_is_low(own) and _are_lean(assays, blank)):
+                    open_gaps[:, own] |= blank
         self.faults = lines.faults(open_gaps)
+        if self.net_lines:
+            explain_missing_lines(campaign.samples, lines.values, self.faults, settings.phase)
         self.usable = np.flatnonzero(self.faults == "")
         self.features = self.features_learnt_from(self.usable)
         if gapped := [self.names[k] for k in lines.gapped if lines.cells[self.usable, k].any()]:
@@ -100,6 +110,29 @@ class LineSensing:
                 )
             inputs.append(spec.model_copy(update=fills))
         return {"inputs": inputs, "net_lines": self.net_lines}
+
+
+def _copies_of_assays(samples: Samples, campaign: Campaign) -> set[str]:
+    """Columns that repeat a target's values, whatever their name."""
+    copies = set()
+    for assays in campaign.assays.values():
+        rows = np.flatnonzero(assays.cells == Cell.MEASURED)[:COMPARED_ROWS]
+        for column in samples.columns:
+            factor = conversion(column.unit, assays.unit)
+            if column.kind == "number" and factor and len(np.unique(assays.values[rows])) > 2:
+                equal = np.isclose(column.values[rows] * factor, assays.values[rows], 1e-9, 0)
+                if equal[assays.values[rows] != 0].mean() > 0.8:
+                    copies.add(column.name)
+    return copies
+
+
+def _are_lean(assays: Column, rows: Mask) -> bool:
+    """Whether nearly all of these rows assay below what is usual for the others."""
+    grades = np.where(assays.cells == Cell.BELOW, -np.inf, assays.values)
+    these, others = grades[rows & ~np.isnan(grades)], grades[~rows & ~np.isnan(grades)]
+    if not (len(these) and len(others)):
+        return False
+    return bool(np.mean(these <= np.quantile(others, 0.5, method="nearest")) >= 0.9)
 
 
 def _find_lines(samples: Samples, settings: Settings) -> NetLines:

@@ -14,6 +14,7 @@ MANY_ROWS = 300  # past this, five folds train on enough
 FIRST_SHARE = 0.4  # of the samples, which only ever train when walking forward
 WALKS = 6
 INNER_BLOCKS = 20
+FEWEST_BLOCKS = 5  # a few dates are too few to tune on
 FEWEST_TO_TRAIN = 4
 Folds = list[tuple[Indices, Indices]]  # (train, test)
 
@@ -53,7 +54,8 @@ def tuning_groups(task: Task, rows: Indices) -> Indices:
     first, _ = _spans(task)
     starts = first[groups]
     edges = np.quantile(starts, np.linspace(0, 1, INNER_BLOCKS + 1)[1:-1])
-    return merge([np.searchsorted(edges, starts)])
+    blocks = merge([np.searchsorted(edges, starts)])
+    return blocks if blocks.max() + 1 >= FEWEST_BLOCKS else groups
 
 
 def _walk_forward(task: Task, steps: int) -> Splits:

@@ -54,7 +54,7 @@ def statistics(rows: pl.DataFrame, baseline: str) -> Statistics:
         rpiq=_ratio(np.ptp(np.quantile(assay, [0.25, 0.75])), figures["rmse"]),
         max_error=np.abs(errors).max(),
         slope=_ratio(centred @ assay, centred @ centred) if np.ptp(predicted) else None,
-        accuracy=1 - relative.mean() if assay.min() > 0 else None,
+        accuracy=1 - relative.mean() if assay.min() > 0 and relative.mean() < 1 else None,
         coverage=covered.to_numpy().mean() if len(bounded) else None,
         half_widths=tuple(np.quantile(half, [0.1, 0.9])) if len(bounded) else None,
         mean_rmse=np.sqrt(np.mean(baseline_errors**2)),

@@ -131,7 +131,10 @@ def assay_notes(assays: Column, ids: pl.Series, excluded: Mask) -> list[str]:
 def _require_samples(where: str, groups: Indices) -> None:
     count = len(np.unique(groups))
     if count < FEWEST_SAMPLES:
-        replicates = f" (its {len(groups)} readings form {count} groups)" * (len(groups) > count)
+        replicates = (
+            f" (by id, --group and likeness its {len(groups)} readings form {count} groups)"
+            * (len(groups) > count)
+        )
         raise InputError(
             f"{where} has too few samples: {count} with a usable reading and a measured assay"
             f"{replicates}. At least {FEWEST_SAMPLES} are needed, and 30 are advisable."

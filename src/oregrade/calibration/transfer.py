@@ -37,6 +37,7 @@ class Pairs:
 
     first: Floats
     second: Floats
+    ids: list[str]
     groups: Indices
     notes: list[str]
 
@@ -61,7 +62,9 @@ class Pairs:
         groups = merge(
             [label_codes(stems if stems.n_unique() >= FEWEST_SAMPLES else pl.Series(ids))]
         )
-        return cls(np.array([old[k] for k in ids]), np.array([new[k] for k in ids]), groups, notes)
+        return cls(
+            np.array([old[k] for k in ids]), np.array([new[k] for k in ids]), ids, groups, notes
+        )
 
 
 def _by_id(
@@ -98,6 +101,12 @@ def transfer(
         manifest.spectrum is not None, samples, None if usual is None else usual.to_numpy()
     )
     wanted, _, _, first_distance = calibration.run(pairs.first)
+    uncorrected, _, _, second_distance = calibration.run(pairs.second)
+    if manifest.transfer is None and np.median(first_distance) >= 1 > np.median(second_distance):
+        raise InputError(
+            f"The readings in {files[0].source} are unlike the calibration's, and those in "
+            f"{files[1].source} are like them. Swap --from and --to."
+        )
     with threadpool_limits(1):
         outputs = np.array([_left_out(calibration, m, pairs, wanted) for m in candidates])
     errors = outputs[:, 0] - wanted
@@ -118,7 +127,7 @@ def transfer(
     method = candidates[best]
     correction = method(pairs.second, pairs.first, pairs.groups)
     slope, bias = _grade_line(method, calibration.run(correction(pairs.second))[0], wanted)
-    before = _rms(calibration.run(pairs.second)[0] - wanted)
+    before = _rms(uncorrected - wanted)
     record = Transfer(
         method=method.name,
         sources=[file.source for file in files],
@@ -135,7 +144,7 @@ def transfer(
             )
             for k, target in enumerate(manifest.targets)
         },
-        notes=pairs.notes,
+        notes=pairs.notes + _doubts(pairs, first_distance, np.sqrt(losses)),
     )
     now = datetime.now(UTC).replace(microsecond=0)
     graph = _extended_graph(calibration, slope, bias, np.hypot(1, reach), stretch)
@@ -143,6 +152,20 @@ def transfer(
         manifest.model_copy(update={"transfer": record, "created": now}),
         {**calibration.parts, archive.GRAPH: graph},
     )
+
+
+def _doubts(pairs: Pairs, first_distance: Floats, errors: Floats) -> list[str]:
+    """`errors` are (methods, samples), in multiples of the calibration's own."""
+    notes = []
+    if np.median(first_distance) >= 1:
+        notes.append(
+            "Most --from readings are unlike the calibration's, so the stated error is in doubt. "
+            "Check that they come from the instrument that was calibrated."
+        )
+    worst = errors[np.median(errors, axis=1).argmin()]  # of the method least upset by a bad pair
+    if odd := [pairs.ids[k] for k in np.flatnonzero(worst > 3 * max(np.median(worst), 1))]:
+        notes.append(f"These disagree far more than the rest; check their ids: {listing(odd)}.")
+    return notes
 
 
 def _left_out(calibration: Calibration, method: Method, pairs: Pairs, wanted: Floats) -> Floats:

@@ -8,24 +8,29 @@ from oregrade.sensors.filters import Chain, Steps, parse
 
 FEWEST_FOR_DERIVATIVES = 20
 
-# (preprocessing, channels scaled, power of the grade)
+# (preprocessing, channels scaled, power of the grade, robust noise, bands weighed)
 _BLEND = (
-    ("none", True, 1),
-    ("snv", True, 0.5),
-    ("d1", False, 1),
-    ("d1", True, 1),
-    ("d1", True, 0.5),
-    ("d1,snv", False, 1),
-    ("d1,snv", True, 0.5),
-    ("snv,d1", True, 1),
-    ("d2", True, 1),
-    ("d2,snv", True, 1),
-    ("d2,snv", True, 0.5),
+    ("none", True, 1, False, True),
+    ("none", True, 1, False, False),
+    ("snv", True, 0.5, True, True),
+    ("d1", False, 1, False, True),
+    ("d1", True, 1, True, True),
+    ("d1", True, 1, False, False),
+    ("d1", True, 0.5, False, True),
+    ("d1,snv", False, 1, True, True),
+    ("d1,snv", True, 0.5, False, True),
+    ("d1,snv", True, 0.5, False, False),
+    ("snv,d1", True, 1, True, True),
+    ("d2", True, 1, False, True),
+    ("d2,snv", True, 1, True, True),
+    ("d2,snv", True, 1, False, False),
+    ("d2,snv", True, 0.5, False, True),
 )
 _BLEND_OF_REFLECTANCE = (
-    ("absorbance,d1,snv", False, 1),
-    ("absorbance,d1,snv", False, 0.5),
-    ("continuum", False, 1),
+    ("absorbance,d1,snv", False, 1, True, True),
+    ("absorbance,d1,snv", False, 0.5, False, True),
+    ("absorbance,d1,snv", False, 0.5, False, False),
+    ("continuum", False, 1, True, True),
 )
 _LINEAR = ("none", "snv", "msc", "d1", "snv,d1", "d2")
 _LINEAR_OF_REFLECTANCE = ("absorbance",)
@@ -47,7 +52,9 @@ class SpectralLayout:
 
     def treatments(self) -> list[Treatment]:
         if self.fixed is not None:
-            return [Treatment(self.fixed, s, power) for s in (False, True) for power in (1, 0.5)]
+            return [
+                Treatment(self.fixed, *rest) for rest in dict.fromkeys(row[1:] for row in _BLEND)
+            ]
         rows = _BLEND + _BLEND_OF_REFLECTANCE * self.reflectance
         return [Treatment(self._chain(text), *rest) for text, *rest in rows if self._fits(text)]
 

@@ -65,6 +65,11 @@ def validate(
         if column is None or np.isnan(column.values + grades.grade[:, index]).all():
             notes.append(f"{target.name} was not checked: no usable reading has an assay of it.")
             continue
+        if column.unit and not target.unit:
+            notes.append(
+                f"{target.name} is in {column.unit} here, and its calibration's assays stated no "
+                "unit. They are compared as they are."
+            )
         column = column.in_unit(target.unit)
         table, method, remarks = _unseen(calibration, target, rows, grades, index, column)
         none = np.zeros(len(ids), dtype=bool)
@@ -109,6 +114,10 @@ def _unseen(
     if calibration.manifest.width <= 2:  # so few inputs coincide by chance
         same_reading &= np.isin(assays.values, trained["assay"])
     seen = paired & (same_reading | same_assay)
+    if seen.any():  # the campaign is here again, and what the user excluded from it is no test
+        excluded = {plain(entry) for entry in calibration.manifest.settings.exclude}
+        names = ({plain(name), plain(f"{name}:{target.name}")} for name in rows["id"])
+        paired &= np.array([excluded.isdisjoint(both) for both in names])
     if (paired & ~seen).any():
         note = (
             f"{target.name}: {seen.sum()} readings were left out, because their samples were used "
@@ -135,7 +144,9 @@ def _reading_keys(features: Floats) -> list[bytes]:
 
 
 def _assay_keys(ids: pl.Series, assays: Floats) -> list[tuple[str, str]]:
-    return [(plain(name), f"{assay:.6g}") for name, assay in zip(ids, assays, strict=True)]
+    """A repeat reading's id may have gained a number, as in S12_2."""
+    stems = ids.str.replace(r"(\d)\s*(_\d{1,2}|\(\d{1,2}\))$", "${1}")
+    return [(plain(name), f"{assay:.6g}") for name, assay in zip(stems, assays, strict=True)]
 
 
 def _among(keys: list[Any], known: list[Any]) -> Mask:

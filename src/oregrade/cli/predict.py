@@ -62,7 +62,7 @@ def predict(
         print(json.dumps({"rows": statuses.total(), **tally}))
     if not isinstance(predictor, Rule):
         for target in predictor.manifest.targets:
-            if not target.validation.overall.skill:
+            if not predictor.manifest.has_skill(target):
                 say(f"Warning: this calibration showed no skill over the mean for {target.name}.")
     elif (verdict := predictor.manifest.outcome.verdict) != "sort":
         say(f"Warning: the verdict on this rule was '{verdict}'.")

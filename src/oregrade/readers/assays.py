@@ -75,7 +75,7 @@ def join_assays(
     reading_ids, assay_ids = _ids(readings), _ids(assays)
     codes: dict[str, int] = {}
     of_assay = np.array(
-        [codes.setdefault(plain(name), len(codes)) if name else -1 for name in assay_ids],
+        [codes.setdefault(_id_key(name), len(codes)) if name else -1 for name in assay_ids],
         dtype=np.intp,
     )
     found, notes = _match(reading_ids, codes)
@@ -85,7 +85,7 @@ def join_assays(
             f"No sample id is in both files. {readings.source}, column '{readings.id_column}', "
             f"has {listing(dict.fromkeys(reading_ids), 4)}; {assays.source}, column "
             f"'{assays.id_column}', has {listing(dict.fromkeys(assay_ids), 4)}. "
-            "Name the column of ids with --id, or make the ids agree."
+            "Name the column of ids with --id, or make the ids agree, leading zeros included."
         )
 
     joined, errors = {}, {}
@@ -95,6 +95,9 @@ def join_assays(
             joined[target] = _take(_averaged(column, of_assay, len(codes)), of_reading)
             if error := _laboratory_error(column, of_assay):
                 errors[target] = error
+            if clashing := _clashing(column, of_assay):
+                names = listing(dict.fromkeys(assay_ids[row] for row in clashing))
+                notes.append(f"Duplicate assays of {target} clash, so check them: {names}.")
         else:
             joined[target] = _carried(assays, column, of_assay, of_reading)
     carried = [
@@ -115,6 +118,11 @@ def join_assays(
     )
 
 
+def _id_key(name: str) -> str:
+    """Case and spaces are forgiven, except a space that parts two numbers: BH1 12 is not BH11 2."""
+    return "|".join(map(plain, re.split(r"(?<=\d)\s+(?=\d)", name)))
+
+
 def _ids(samples: Samples) -> list[str]:
     if samples.id_column is None:
         raise InputError(
@@ -133,7 +141,7 @@ def _unmatched(samples: Samples, lone: np.ndarray) -> list[str]:
 def _match(reading_ids: list[str], codes: dict[str, int]) -> tuple[dict[str, int], list[str]]:
     """Each reading id's assayed sample, and notes on those that did not match as written."""
     names = [name for name in dict.fromkeys(reading_ids) if name]
-    found = {name: codes[plain(name)] for name in names if plain(name) in codes}
+    found = {name: codes[_id_key(name)] for name in names if _id_key(name) in codes}
     exact = set(found.values())
     stems: dict[str, list[int]] = {}
     for assayed, code in codes.items():
@@ -146,10 +154,10 @@ def _match(reading_ids: list[str], codes: dict[str, int]) -> tuple[dict[str, int
         if name in found:
             continue
         parent = _REPLICATE.fullmatch(name)
-        if len(own := stems.get(plain(name), [])) == 1 and own[0] not in exact:
+        if len(own := stems.get(_id_key(name), [])) == 1 and own[0] not in exact:
             found[name] = own[0]
             by_extension.append(name)
-        elif parent and not own and (whole := plain(parent[1])) not in subdivided:
+        elif parent and not own and (whole := _id_key(parent[1])) not in subdivided:
             # 33-34 is a depth interval, and no replicate of sample 33.
             interval = re.fullmatch(r"[\d.]+\s*[-.]\s*[\d.]+", name)
             if len(stems.get(whole, [])) == 1 and not interval:
@@ -185,6 +193,20 @@ def _averaged(column: Column, codes: Indices, count: int) -> Column:
         if codes[row] >= 0 and marks[codes[row]] == Cell.UNREADABLE
     }
     return replace(column, values=values, marks=marks, limits=limits, unreadable=unreadable)
+
+
+def _clashing(column: Column, codes: Indices) -> list[int]:
+    """Rows whose duplicate was measured while they were over range, or differs beyond reason."""
+    known = codes >= 0
+    lowest, highest = np.full((2, len(codes)), np.nan)
+    np.fmin.at(lowest, codes[known], column.values[known])
+    np.fmax.at(highest, codes[known], column.values[known])
+    lowest, highest = lowest[codes], highest[codes]
+    usual = np.nanmedian(np.abs(np.append(column.values, 0)))
+    apart = highest - lowest > np.maximum(np.abs(lowest), usual / 2)
+    return np.flatnonzero(
+        known & (apart | (column.cells == Cell.ABOVE) & ~np.isnan(lowest))
+    ).tolist()
 
 
 def _laboratory_error(column: Column, codes: Indices) -> tuple[float, int] | None:

@@ -113,6 +113,7 @@ def _without_footer(block: Block, head: list[list[str]], width: int) -> Block:
     block = _left_out(block, footer, "a footer, not samples", labels[::-1])
     if doubtful:
         note = f"Kept, but looking like summaries of other rows: line {listing(doubtful[::-1])}."
+        note += " Delete or exclude them before calibrating."
         block = replace(block, notes=(*block.notes, note))
     return block
 

@@ -17,6 +17,7 @@ class ReadOptions:
     # The caller's knowledge of columns, by name or glob. One that is absent is no error.
     text: tuple[str, ...] = ()  # kept exactly as written
     numbers: tuple[str, ...] = ()  # read as numbers, however many cells are unreadable
+    keep_damaged: bool = False  # a bad file among good ones gives an empty row with its `damage`
 
 
 class AbsentError(InputError):

@@ -52,6 +52,9 @@ def assign_roles(table: Table, options: ReadOptions) -> Roles:
 
     text = {positions[k] for k in index.picked(options.text)}
     numbers = {positions[k] for k in index.picked(options.numbers)} - text
+    # A wide glob also catches the sample ids, which must keep their role.
+    by_name = {positions[k] for name in options.numbers for k in index.named(name)}
+    numbers -= {i for i, h in headers.items() if is_id_header(h.text)} - by_name
     times = {i for i in positions if i not in text | numbers and _holds_times(names[i], head[i])}
     if options.id is None:
         free = {i: h.text for i, h in headers.items() if i not in numbers | times}

@@ -10,6 +10,7 @@ from oregrade.calibration.findings import (
     ClassTally,
     class_tallies,
     grade_bands,
+    neighbours_agree,
     suspect_assays,
 )
 from oregrade.errors import listing
@@ -27,6 +28,7 @@ class TargetAccount:
     suspects: list[dict[str, object]]
     bands: list[Band]
     classes: list[ClassTally]
+    neighbours_agree: bool = False
 
     @classmethod
     def of(cls, target: Target, held_out: pl.DataFrame | None) -> Self:
@@ -34,7 +36,14 @@ class TargetAccount:
             return cls(target, None, [], [], [])
         rows = held_out.filter(target=target.name)
         classes = class_tallies(rows, target.classes) if target.classes else []
-        return cls(target, rows, suspect_assays(rows).to_dicts(), grade_bands(rows), classes)
+        return cls(
+            target,
+            rows,
+            suspect_assays(rows).to_dicts(),
+            grade_bands(rows),
+            classes,
+            neighbours_agree(rows),
+        )
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from oregrade.calibration.findings import autocorrelation, sample_errors
 from oregrade.calibration.statistics import scored
 from oregrade.samples import Floats
 
@@ -70,15 +71,25 @@ class Charts:
             ends = (low - margin, high + margin)
             axes.plot(ends, ends, color=GUIDE, lw=0.8, zorder=1)
             axes.set(xlim=ends, ylim=ends, xlabel=f"Assay: {self.label}", ylabel="Predicted")
-            named = self.rows.filter(pl.col("id").is_in(self.labelled)).unique("id", keep="first")
-            for name, x, y in named["id", "assay", "predicted"].iter_rows():
-                axes.annotate(
-                    name[:20], (x, y), (6, -3), textcoords="offset points", color=ALERT, size=7
-                )
+            self._name_suspects(axes, *ends)
             if len(axes.get_legend_handles_labels()[0]) > 0:
                 axes.legend(loc="upper left", fontsize=8)
 
         return svg_image(draw, (4.3, 4.0))
+
+    def _name_suspects(self, axes: Axes, low: float, high: float) -> None:
+        """The worst first, towards the middle, and none on top of another."""
+        taken: list[Floats] = []
+        for name in self.labelled:
+            for x, y in self.rows.filter(id=name).head(1)["assay", "predicted"].iter_rows():
+                place = (np.array([x, y]) - low) / (high - low)
+                if all(np.any(np.abs(place - other) > (0.3, 0.04)) for other in taken):
+                    taken.append(place)
+                    shift, align = (7, "left") if place[0] < 0.6 else (-7, "right")
+                    style: dict[str, Any] = {"color": ALERT, "size": 7, "ha": align}
+                    axes.annotate(
+                        str(name)[:20], (x, y), (shift, -2), textcoords="offset points", **style
+                    )
 
     def against_grade(self) -> str:
         return self._residuals("predicted", f"Predicted: {self.label}")
@@ -99,11 +110,10 @@ class Charts:
         return svg_image(draw)
 
     def autocorrelation(self) -> str:
-        # Replicates share an error, which would pass for drift.
-        errors = self.rows.group_by("group", maintain_order=True).agg(pl.col("error").mean())
+        errors = sample_errors(self.rows)
 
         def draw(axes: Axes) -> None:
-            values = autocorrelation(errors["error"].to_numpy(), MOST_LAGS)
+            values = autocorrelation(errors, MOST_LAGS)
             chance = 1.96 / np.sqrt(len(errors))
             axes.axhspan(-chance, chance, color="#dfe6ea", zorder=0)
             axes.bar(np.arange(1, len(values) + 1), values, 0.5, color=COLOURS[0])
@@ -138,12 +148,6 @@ class Charts:
             axes.plot(
                 suspects[x], suspects[y], "o", ms=8, mfc="none", color=ALERT, label=" suspect assay"
             )
-
-
-def autocorrelation(series: Floats, most_lags: int) -> Floats:
-    centred = series - series.mean()
-    lags = range(1, min(most_lags, len(series) // 2) + 1)
-    return np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred or 1)
 
 
 def svg_image(draw: Callable[[Axes], None], size: tuple[float, float] = (4.3, 2.4)) -> str:

@@ -76,6 +76,13 @@ def verdict(account: Account, part: TargetAccount) -> Verdict:
         )
     elif overall.samples < FEWEST_TO_TRUST:
         details.append(f"From only {counted(overall.samples, 'sample')}, the figures are rough.")
+    if part.neighbours_agree and not (account.is_check or account.manifest.settings.time):
+        level = "fair" if level == "good" else level
+        details.insert(
+            0,
+            "Neighbouring rows share their errors, so these figures may flatter it. If the rows "
+            "are in order of time or depth, calibrate again with --time, or else with --group.",
+        )
     if part.suspects:
         details.append(
             f"Check {counted(len(part.suspects), 'suspect assay')}, still counted in these "
@@ -103,7 +110,7 @@ def _headline(target: Target) -> tuple[Level, str]:
         return "good", f"It follows the assays closely, with a {error}, {spread}."
     if gain >= FAIR_RPD:
         return "fair", f"It shows trends, but is no substitute for assays: a {error}, {spread}."
-    return "poor", f"It has a little skill, enough only for rough screening: a {error}, {spread}."
+    return "fair", f"It has a little skill, enough only for rough screening: a {error}, {spread}."
 
 
 def _against_line(target: Target) -> list[str]:
@@ -119,6 +126,12 @@ def _against_line(target: Target) -> list[str]:
 def _against_promise(account: Account, now: Target) -> tuple[Level, str]:
     then = account.promised(now)
     found, promised = now.validation.overall, account.manifest.rmse(then)
+    if now.validation.method == then.validation.method:
+        level, headline = _headline(then)
+        return (
+            level,
+            f"Nothing new was checked: these are its own readings. As calibrated: {headline}",
+        )
     # Two standard errors of the ratio of two RMSEs.
     allowed = 1 + 2 * sqrt(1 / (2 * found.samples) + 1 / (2 * then.validation.overall.samples))
     error = f"Its typical error (RMSE) is {amount(found.rmse, now)}"
@@ -128,7 +141,7 @@ def _against_promise(account: Account, now: Target) -> tuple[Level, str]:
         advice = "Worse than it was: check the instrument, or recalibrate."
         return "poor", f"{advice} {error}, against {expected}.{lost}"
     # New samples may span too few grades to show skill, so the calibration's own verdict stands.
-    if not then.validation.overall.skill:
+    if not account.manifest.has_skill(then):
         return (
             "poor",
             f"No skill over the mean: do not use it. {error}, and agrees with {expected}.",
@@ -143,9 +156,9 @@ def transfer_verdict(manifest: Manifest, target: Target) -> tuple[Level, str]:
         f"against {amount(first.rmse, target)} on the first."
     )
     gain = first.mean_rmse / max(rmse, 1e-300)
-    if gain <= 1 or not first.skill:
+    if not manifest.has_skill(target):
         return "poor", f"No skill over the mean: do not use it. {text}"
-    return ("good" if gain >= GOOD_RPD else "fair" if gain >= FAIR_RPD else "poor"), text
+    return ("good" if gain >= GOOD_RPD else "fair"), text
 
 
 def _is_biased(statistics: Statistics) -> bool:

@@ -199,7 +199,9 @@ class Calibration:
         ids = (self.manifest.id_column,) if self.manifest.id_column else ()
         numbers = (*options.numbers, *self.inputs)
         unit = options.axis_unit or self.manifest.settings.axis_unit
-        return replace(options, text=(*options.text, *ids), numbers=numbers, axis_unit=unit)
+        return replace(
+            options, text=(*options.text, *ids), numbers=numbers, axis_unit=unit, keep_damaged=True
+        )
 
     def id_column(self, samples: Samples) -> str | None:
         known = samples.find(self.manifest.id_column) if self.manifest.id_column else None

@@ -156,6 +156,10 @@ class Manifest(Record):
             return self.transfer.targets[target.name].rmse
         return target.validation.overall.rmse
 
+    def has_skill(self, target: Target) -> bool:
+        overall = target.validation.overall
+        return overall.skill and self.rmse(target) < overall.mean_rmse
+
     @property
     def width(self) -> int:
         """The columns of the graph's `features`."""

@@ -7,7 +7,7 @@ import numpy as np
 from oregrade.runtime.manifest import Manifest
 from oregrade.samples import Floats, Samples
 from oregrade.sensors.lines import Prepared, prepare
-from oregrade.sensors.spectra import with_net_lines
+from oregrade.sensors.spectra import explain_missing_lines, with_net_lines
 
 
 def measure(manifest: Manifest, samples: Samples) -> Prepared:
@@ -18,12 +18,12 @@ def measure(manifest: Manifest, samples: Samples) -> Prepared:
     elif manifest.net_lines:
         phase = manifest.settings.phase
         prepared = prepare(with_net_lines(samples, manifest.net_lines, phase), manifest.inputs)
-        unusable = np.isnan(prepared.features).all(axis=1)
-        prepared.faults[unusable] = "the spectrum has missing channels or no live time"
-        if phase is not None and (phases := samples.find("phase")) is not None:
-            prepared.faults[phases.values != phase] = f"the calibration is for phase {phase}"
+        explain_missing_lines(samples, prepared.features, prepared.faults, phase)
     else:
         prepared = prepare(samples, manifest.inputs)
+    if samples.spectra is not None and (damage := samples.find("damage")) and damage.kind == "text":
+        unread = (damage.values != "") & (prepared.faults != "")
+        prepared.faults[unread] = damage.values[unread]
     if manifest.transfer:
         prepared = replace(prepared, features=manifest.transfer.correction(prepared.features))
     return prepared

@@ -169,3 +169,12 @@ def with_net_lines(samples: Samples, net: NetLines, phase: int | None) -> Sample
     ]
     others = [column for column in samples.columns if column.name not in net.names]
     return replace(samples, columns=(*others, *lines), spectra=None)
+
+
+def explain_missing_lines(
+    samples: Samples, lines: Floats, faults: Reasons, phase: int | None
+) -> None:
+    """Put the real cause in `faults` for each spectrum that gave no lines."""
+    faults[np.isnan(lines).all(axis=1)] = "the spectrum has missing channels or no live time"
+    if phase is not None and (phases := samples.find("phase")) is not None:
+        faults[phases.values != phase] = f"another beam: the calibration is for phase {phase}"

@@ -21,6 +21,7 @@ EXACT_ROWS = 1500  # the exact fit costs rows cubed
 CENTRES = 400
 MOST_LOW_RANK = 3
 GUEST_MARGIN = 1.15  # a guest this much worse than the kernels would earn no weight
+FEWEST_FOR_GUESTS = 12
 CHUNK = 4096
 
 
@@ -71,7 +72,7 @@ class Blend(RegressorMixin, BaseEstimator):
         errors = comparable_errors(np.array([k.held_out for k in kernels]), y)
         to_beat = blend_weights(errors) @ errors
         guests = {}
-        for name, guest in self.guests:
+        for name, guest in self.guests if len(y) >= FEWEST_FOR_GUESTS else ():
             guest_errors = self._audition(guest, X, y, groups, to_beat)
             if guest_errors is not None:
                 guests[name] = guest

@@ -30,11 +30,15 @@ class Treatment:
     chain: Chain
     scaled: bool  # every channel to the same variance
     grade_power: float = 1.0
+    robust: bool = False
+    banded: bool = True  # False weighs all bands alike, which suits broad and weak signals
 
     @property
     def name(self) -> str:
         name = filters.describe(self.chain).replace(",", " + ").replace("none", "as measured")
-        return name + ", scaled" * self.scaled + ", root grade" * (self.grade_power != 1)
+        traits = [(self.scaled, "scaled"), (self.grade_power != 1, "root grade")]
+        traits += [(self.robust, "robust"), (not self.banded, "all bands")]
+        return ", ".join([name, *(word for holds, word in traits if holds)])
 
 
 @dataclass(frozen=True)
@@ -47,14 +51,17 @@ class SpectralView:
     scale: Floats
 
     @classmethod
-    def fit(cls, X: Floats, axis: Floats, chain: Chain, scaled: bool) -> Self:
+    def fit(cls, X: Floats, z: Floats, axis: Floats, chain: Chain, scaled: bool) -> Self:
+        """Channels that correlate with the standardised grade `z` start with more weight."""
         chain = filters.fit(chain, X, axis)
         values = filters.apply(chain, X, axis)
         spread = values.std(axis=0)
         varies = spread > 1e-9 * np.abs(values).max()
-        size = spread * np.sqrt(varies.sum()) if scaled else np.linalg.norm(spread)
-        scale = np.divide(1, size, out=np.zeros_like(spread), where=varies)
-        return cls(chain, axis, values.mean(axis=0), scale)
+        centre = values.mean(axis=0)
+        inverse = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        correlation = np.abs((z - z.mean()) @ (values - centre)) * inverse / len(z)
+        scale = np.sqrt(correlation + 0.05) * (inverse if scaled else varies)
+        return cls(chain, axis, centre, scale / (np.linalg.norm(scale * spread) or 1))
 
     def __call__(self, X: Floats) -> Floats:
         return (filters.apply(self.chain, X, self.axis) - self.centre) * self.scale
@@ -71,7 +78,7 @@ class SpectralBlend(Blend):
         self.treatments = treatments
 
     def _priors(self, X: Floats, y: Floats) -> Iterator[Prior]:
-        X = X[:: len(X) // SCALING_ROWS + 1]
+        some = slice(None, None, len(X) // SCALING_ROWS + 1)
         # Members share one graph, so they all have the same number of bins.
         count = min(BINS, *(filters.width(t.chain, len(self.axis)) for t in self.treatments))
         bands: Indices = np.arange(count) * min(BANDS, count) // count
@@ -79,13 +86,17 @@ class SpectralBlend(Blend):
         variances = np.zeros((2, len(linear) + 1))
         variances[0] = [*[0.3] * len(linear), 1]
         kernel = Kernel(linear, np.full(count, 3 / LENGTH**2), (0, 0), variances)
-        schedule = Schedule(steps=12, tied_steps=4, pooling=0.3, bands=bands, spread=2)
+        banded = Schedule(steps=12, tied_steps=4, pooling=0.3, bands=bands, spread=2)
+        even = Schedule(steps=12, tied_steps=12)
         for treatment in self.treatments:
             if treatment.grade_power == 1 or y.min() >= 0:
                 chain = (*treatment.chain, Bins(count=count))
-                view = SpectralView.fit(X, self.axis, chain, treatment.scaled)
                 grades = GradeScale.fit(y, treatment.grade_power)
-                yield Prior(treatment.name, view, grades, kernel, schedule)
+                view = SpectralView.fit(
+                    X[some], grades(y[some]), self.axis, chain, treatment.scaled
+                )
+                schedule = banded if treatment.banded else even
+                yield Prior(treatment.name, view, grades, kernel, schedule, treatment.robust)
 
     def _views_graph(self, views: Sequence[SpectralView], x: Tensor) -> Tensor:
         first, *rest = (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,13 +31,28 @@ def read_instruments(path: Path | Sequence[Path], options: ReadOptions | None = 
     files, notes = _find(paths)
     _check_one_format(source, files)
     readings: list[tuple[Path, Reading]] = []
+    refusals: dict[int, tuple[Path, InputError]] = {}
     held = 0
     for file, kind in files.items():
-        for reading in _read(file, kind, options, held):
+        try:
+            found = _read(file, kind, options, held)
+        except InputError as error:
+            if not options.keep_damaged:
+                raise
+            refusals[len(readings) + len(refusals)] = file, error
+            continue
+        for reading in found:
             if readings and np.array_equal(reading.axis, readings[-1][1].axis):
                 reading.axis = readings[-1][1].axis  # one copy for a whole folder
             readings.append((file, reading))
             held += reading.values.size
+    for place, (file, error) in refusals.items():
+        if not held:
+            raise error
+        model = readings[0][1]
+        empty = np.full((1, len(model.axis)), np.nan)
+        blank = replace(model, values=empty, names=[file.stem], facts={}, time="", notes=[])
+        readings.insert(place, (file, replace(blank, damage=str(error))))
     return stack(source, readings, notes, options)
 
 

@@ -27,6 +27,7 @@ class Reading:
     facts: dict[str, float] = field(default_factory=dict)  # keyed as in FACT_UNITS
     time: str = ""  # date and clock time, as written
     notes: list[str] = field(default_factory=list)
+    damage: str = ""  # why the file gave no values
 
 
 class Damaged(Exception):

@@ -112,6 +112,8 @@ def _columns(readings: Readings, options: ReadOptions) -> tuple[list[Column], li
         Column("sample", "text", np.array(names, dtype=object)),
         Column("file", "text", files.repeat(rows)),
     ]
+    if any(damage := [reading.damage for _, reading in readings]):
+        columns.append(Column("damage", "text", np.array(damage, dtype=object).repeat(rows)))
     times, notes = read_times([reading.time for _, reading in readings], options.date_order)
     if times is not None:
         columns.append(Column("time", "time", times.repeat(rows)))
