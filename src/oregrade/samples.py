@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, Self
 from unicodedata import normalize
 
@@ -85,6 +86,7 @@ class Samples:
     id_column: str | None = None  # a text column that names the samples
     spectra: Spectra | None = None
     notes: tuple[str, ...] = ()  # what the reader decided, in sentences for the user
+    pictures: tuple[Path | None, ...] | None = None  # each row's photograph, if it names one
 
     def __len__(self) -> int:
         return len(self.lines)

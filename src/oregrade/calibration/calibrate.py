@@ -14,20 +14,23 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from oregrade.calibration.campaign import Campaign
-from oregrade.calibration.cross_validation import cross_validate
+from oregrade.calibration.cross_validation import HeldOut, hold_out, judge, keep_total
 from oregrade.calibration.grader import Grader, check_agreement, compile_graph
 from oregrade.calibration.line_sensing import LineSensing
 from oregrade.calibration.lineup import check_settings, for_target, lineup
+from oregrade.calibration.picture_sensing import PictureSensing
 from oregrade.calibration.sensing import Sensing
 from oregrade.calibration.spectral_sensing import SpectralSensing
 from oregrade.calibration.splits import Splits, outer_splits, tuning_groups
 from oregrade.calibration.statistics import summarise
 from oregrade.calibration.task import Readings, Task
+from oregrade.calibration.totals import find_totals, in_common_groups, on_common_rows, total_note
+from oregrade.calibration.worst_pictures import with_worst_pictures
 from oregrade.errors import InputError, listing
 from oregrade.models.fitting import fit_clone, summary_of
 from oregrade.runtime import archive
 from oregrade.runtime.calibration import Calibration
-from oregrade.runtime.manifest import Manifest, Target, Term
+from oregrade.runtime.manifest import Manifest, Target, Term, Total
 from oregrade.samples import Cell, Floats
 
 Progress = Callable[[int, int], None]  # fits done, and fits in all
@@ -56,7 +59,7 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
         raise InputError(f"{campaign.samples.source} is over the limit of {MOST_ROWS:,} rows.")
     sensing = _sensing(campaign)
     readings = _readings(campaign, sensing)
-    plans = _plans(campaign, readings)
+    plans, totals = _plans(campaign, readings)
     done, total = count(1), sum(plan.fits for plan in plans)
 
     def advance() -> None:
@@ -64,14 +67,23 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
             progress(next(done), total)
 
     with threadpool_limits(1 if len(readings.ids) < THREADED_ROWS else None):
-        fits = [_fit(plan, campaign, advance) for plan in plans]
-    graders, targets, tables = zip(*fits, strict=True)
-    graph, views = compile_graph(graders, len(sensing.names))
+        seed = campaign.settings.seed
+        tried = {
+            p.task.name: hold_out(p.task, p.estimators, p.splits, seed, advance) for p in plans
+        }
+        for parts_total in totals:
+            keep_total(tried, parts_total)
+        fits = [_fit(plan, tried[plan.task.name], campaign, advance) for plan in plans]
+    in_order, targets, tables = zip(*fits, strict=True)
+    graders = dict(zip(tried, in_order, strict=True))
+    graph, views = compile_graph(graders, totals, len(sensing.names))
 
     held_out = pl.concat(tables)
+    if isinstance(sensing, PictureSensing):
+        held_out = with_worst_pictures(held_out, campaign.samples, sensing.pictures)
     fitted, places = np.unique(held_out["row"], return_inverse=True)
     features = sensing.features[fitted]
-    notes = [*campaign.notes, *sensing.notes, *_unusable_notes(readings)]
+    notes = [*campaign.notes, *sensing.notes, *_unusable_notes(readings), *map(total_note, totals)]
     manifest = Manifest(
         written_by=f"oregrade {version('oregrade')}",
         created=datetime.now(UTC).replace(microsecond=0),
@@ -79,6 +91,7 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
         data_hash=_data_hash(features, plans),
         id_column=campaign.id_column(sensing.names),
         targets=list(targets),
+        totals=totals,
         settings=campaign.settings,
         notes=notes + [note for plan in plans for note in plan.task.notes],
         **sensing.manifest_fields(targets, views),
@@ -92,12 +105,16 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
     # Halfway between readings as well, where a kernel has not been told the answer.
     probe = _spread_out(features)
     probe = np.vstack([probe, (probe + probe[::-1]) / 2])
-    check_agreement(graders, probe, calibration.run(probe))
+    check_agreement(graders, totals, probe, calibration.run(probe))
     return calibration
 
 
 def _sensing(campaign: Campaign) -> Sensing:
     settings, spectra = campaign.settings, campaign.samples.spectra
+    if settings.images:
+        return PictureSensing(campaign)
+    if settings.region or settings.white:
+        raise InputError("--region and --white are for photographs. Give --images COL too.")
     if spectra is not None and not settings.inputs and spectra.unit != "keV":
         return SpectralSensing(campaign)
     if settings.ranges or settings.preprocess:
@@ -130,7 +147,7 @@ def _unusable_notes(readings: Readings) -> list[str]:
     )
 
 
-def _plans(campaign: Campaign, readings: Readings) -> list[Plan]:
+def _plans(campaign: Campaign, readings: Readings) -> tuple[list[Plan], list[Total]]:
     settings = campaign.settings
     columns = [name + end for name in campaign.assays for end in _OUTPUT_ENDINGS]
     if len({*columns, "status", "reason"}) < len(columns) + 2:
@@ -139,19 +156,21 @@ def _plans(campaign: Campaign, readings: Readings) -> list[Plan]:
             "Rename one."
         )
     excluded = campaign.exclusions(readings.ids)
+    totals = find_totals(campaign.assays, excluded)
+    columns_used = on_common_rows(campaign.assays, excluded, totals)
+    tasks = {name: Task.of(c, readings, excluded[name]) for name, c in columns_used.items()}
     plans = []
-    for name, assays in campaign.assays.items():
-        task = Task.of(assays, readings, excluded[name])
+    for name, task in in_common_groups(tasks, totals).items():
         estimators = lineup(name, readings.sensing.layout(name), task.samples, settings)
         plans.append(Plan(task, estimators, outer_splits(task, settings)))
-    return plans
+    return plans, totals
 
 
 def _fit(
-    plan: Plan, campaign: Campaign, advance: Callable[[], None]
+    plan: Plan, held_out: HeldOut, campaign: Campaign, advance: Callable[[], None]
 ) -> tuple[Grader, Target, pl.DataFrame]:
     task, settings, sensing = plan.task, campaign.settings, plan.task.readings.sensing
-    outcome = cross_validate(task, plan.estimators, plan.splits, settings.seed, advance)
+    outcome = judge(task, plan.splits, held_out)
     X, (name, estimator) = task.features(), next(iter(plan.estimators.items()))
     model = fit_clone(estimator, X, task.y, tuning_groups(task, np.arange(len(X))))
     grader = Grader(

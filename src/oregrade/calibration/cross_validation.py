@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +14,9 @@ from oregrade.calibration.intervals import Interval
 from oregrade.calibration.splits import Folds, Splits, tuning_groups
 from oregrade.calibration.statistics import error_figures
 from oregrade.calibration.task import Task
+from oregrade.calibration.totals import keeping_totals
 from oregrade.models.fitting import fit_clone, summary_of
-from oregrade.runtime.manifest import Contender
+from oregrade.runtime.manifest import Contender, Total
 from oregrade.samples import Floats, Indices
 
 FEWEST_FOR_INTERVAL = 2
@@ -53,10 +54,17 @@ class Trial:
         return Contender(model=name, seconds=means.pop("seconds"), details=means, **figures)
 
 
-def cross_validate(
+@dataclass(frozen=True)
+class HeldOut:
+    trials: dict[str, Trial]
+    domain: Distance
+    parts: Floats  # of each reading's distance, as (rounds, rows, parts)
+
+
+def hold_out(
     task: Task, estimators: dict[str, Any], splits: Splits, seed: int, advance: Callable[[], None]
-) -> Outcome:
-    """Validate the first estimator in full, and the others on the same folds for comparison."""
+) -> HeldOut:
+    """Every estimator's predictions, on the same folds."""
     sensing, shape = task.readings.sensing, (len(splits.rounds), len(task.y))
     trials = {name: Trial(estimator, shape) for name, estimator in estimators.items()}
     domain = sensing.fit_domain(task.features(), seed)
@@ -70,12 +78,29 @@ def cross_validate(
                 trial.predicted[index, test] = np.clip(model.predict(unknown), *task.bounds)
                 advance()
             parts[index, test] = sensing.fit_domain(known, seed).parts(unknown)
+    return HeldOut(trials, domain, parts)
 
+
+def keep_total(held_out: Mapping[str, HeldOut], total: Total) -> None:
+    """Scale the parts' predictions as a calibration would: its own models', then each rival's."""
+    lineups = [[*held_out[name].trials.items()] for name in total.targets]
+    rivals = [dict(lineup[1:]) for lineup in lineups]
+    teams = [[lineup[0][1] for lineup in lineups]]
+    teams += [[r[model] for r in rivals] for model in rivals[0] if all(model in r for r in rivals)]
+    for team in teams:
+        grades = {name: trial.predicted for name, trial in zip(total.targets, team, strict=True)}
+        for trial, kept in zip(team, keeping_totals(grades, [total]).values(), strict=True):
+            trial.predicted = kept
+
+
+def judge(task: Task, splits: Splits, held_out: HeldOut) -> Outcome:
+    """Validate the first estimator in full, and the others for comparison."""
+    trials = held_out.trials
     grade = next(iter(trials.values())).predicted
     tested = ~np.isnan(grade)
-    domain = domain.limited_by(parts[tested])
-    parts /= domain.limit
-    y, counted = np.broadcast_to(task.y, shape), tested & task.measured
+    domain = held_out.domain.limited_by(held_out.parts[tested])
+    parts = held_out.parts / domain.limit
+    y, counted = np.broadcast_to(task.y, grade.shape), tested & task.measured
     samples = len(np.unique(task.groups[counted[0]]))
     interval = Interval.fit(grade[counted], parts.max(axis=2)[counted], y[counted], samples)
     tables = [

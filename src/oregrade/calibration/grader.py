@@ -1,6 +1,6 @@
 """A fitted model with its domain and interval, and the graph that has to agree with it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from oregrade.calibration.domain import Box, Distance
 from oregrade.calibration.intervals import Interval
+from oregrade.calibration.totals import keeping_totals
 from oregrade.models.graph import Graph, Tensor, to_graph
+from oregrade.runtime.manifest import Total
 from oregrade.runtime.session import OUTPUTS
 from oregrade.samples import Floats
 
@@ -23,18 +25,14 @@ class Grader:
     interval: Interval
     bounds: tuple[float | None, float | None]
 
-    def __call__(self, X: Floats) -> Floats:
-        """Grade, low, high and distance, as (4, rows)."""
-        raw = self.model.predict(X)
+    def __call__(self, X: Floats, raw: Floats, grade: Floats) -> Floats:
+        """Grade, low, high and distance, as (4, rows). `raw` is the model's own answer."""
         distance = np.maximum(self.domain(X), self.box(X, raw))
-        grade = np.clip(raw, *self.bounds)
         half = self.interval(grade, distance)
         return np.array([grade, *np.clip([grade - half, grade + half], *self.bounds), distance])
 
-    def to_graph(self, x: Tensor) -> list[Tensor]:
-        raw = to_graph(self.model, x)
+    def to_graph(self, x: Tensor, raw: Tensor, grade: Tensor) -> list[Tensor]:
         distance = self.domain.to_graph(x).op("Max", self.box.to_graph(x, raw))
-        grade = clipped(raw, self.bounds)
         half = self.interval.to_graph(grade, distance)
         low, high = clipped(grade - half, self.bounds), clipped(grade + half, self.bounds)
         return [grade, low, high, distance]
@@ -48,11 +46,15 @@ class Grader:
         }
 
 
-def compile_graph(graders: Sequence[Grader], width: int) -> tuple[bytes, list[Any]]:
+def compile_graph(
+    graders: Mapping[str, Grader], totals: Sequence[Total], width: int
+) -> tuple[bytes, list[Any]]:
     """One graph with a column of each output for each target, and the views that it needs."""
     graph = Graph(0)
     x = graph.block((), width)
-    outputs = [grader.to_graph(x) for grader in graders]
+    raw = {name: to_graph(grader.model, x) for name, grader in graders.items()}
+    grades = keeping_totals({n: clipped(raw[n], g.bounds) for n, g in graders.items()}, totals)
+    outputs = [grader.to_graph(x, raw[name], grades[name]) for name, grader in graders.items()]
     return join_outputs(graph, outputs), list(graph.blocks)[1:]
 
 
@@ -68,9 +70,13 @@ def clipped(grade: Tensor, bounds: tuple[float | None, float | None]) -> Tensor:
     return grade
 
 
-def check_agreement(graders: Sequence[Grader], X: Floats, from_graph: Floats) -> None:
+def check_agreement(
+    graders: Mapping[str, Grader], totals: Sequence[Total], X: Floats, from_graph: Floats
+) -> None:
     """A graph restates its model, so no calibration is made until the two are seen to agree."""
-    expected = np.stack([grader(X) for grader in graders], axis=2)
+    raw = {name: grader.model.predict(X) for name, grader in graders.items()}
+    grades = keeping_totals({n: np.clip(raw[n], *g.bounds) for n, g in graders.items()}, totals)
+    expected = np.stack([g(X, raw[n], grades[n]) for n, g in graders.items()], axis=2)
     size = np.abs(expected).max(axis=1, keepdims=True)
     size[-1] += 10  # a distance near zero is the root of a rounding error
     if not np.all(np.abs(from_graph - expected) <= TOLERANCE * size):

@@ -55,5 +55,7 @@ def lineup(target: str, layout: Layout, samples: int, settings: Settings) -> dic
             raise InputError(f"For {target}, the model {name} needs {_NEEDS[needs[0]]}.")
     baselines, paper = (("pls",), SPECTRA_PAPER) if layout.spectra else (LINE_BASELINES, XRF_PAPER)
     rivals = paper if model in paper else paper[-1:] if model == "auto" else ()
+    if layout.colours:
+        baselines, rivals = ("ridge",), ()
     names = dict.fromkeys((model, *baselines, *rivals, *settings.compare))
     return {name: RECIPES[name].estimator(layout) for name in names if not lacking(name)}

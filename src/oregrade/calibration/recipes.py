@@ -9,7 +9,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 from oregrade import models
 from oregrade.calibration.treatments import SpectralLayout
-from oregrade.models.blend import LineBlend, SpectralBlend
+from oregrade.models.blend import ColourBlend, LineBlend, SpectralBlend
 from oregrade.models.filtered import Filtered
 
 
@@ -22,6 +22,7 @@ class Layout:
     total: int | None  # the total counts
     seed: int
     spectra: SpectralLayout | None = None
+    colours: bool = False  # the columns are a photograph's darkness and two log ratios
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def _compton(layout: Layout) -> BaseEstimator:
 
 
 def _blend(layout: Layout) -> BaseEstimator:
+    if layout.colours:
+        return ColourBlend(random_state=layout.seed)
     guests = [("l-dscn", RECIPES["l-dscn"].build(layout))]
     return LineBlend(layout.own, layout.compton, layout.total, guests, layout.seed)
 

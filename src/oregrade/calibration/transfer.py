@@ -13,6 +13,7 @@ from oregrade.calibration.domain import Box
 from oregrade.calibration.grader import clipped, join_outputs
 from oregrade.calibration.groups import label_codes, merge
 from oregrade.calibration.standardisation import MOST_FOLDS, Method, methods
+from oregrade.calibration.totals import keeping_totals
 from oregrade.errors import InputError, listing
 from oregrade.models.folds import group_folds
 from oregrade.models.graph import Graph
@@ -89,6 +90,11 @@ def transfer(
     calibration: Calibration, first: Any, second: Any, options: ReadOptions
 ) -> Calibration:
     manifest = calibration.manifest
+    if manifest.pictures:
+        raise InputError(
+            "A calibration from photographs cannot be transferred. Photograph its samples with "
+            "the second camera, and calibrate again."
+        )
     files = read_pair(first, second, calibration.read_options(options))
     pairs = Pairs.of(calibration, *files)
     samples = int(pairs.groups.max()) + 1
@@ -155,6 +161,9 @@ def _left_out(calibration: Calibration, method: Method, pairs: Pairs, wanted: Fl
             grades = calibration.run(correction(pairs.second[train]))[0]
             slope, bias = _grade_line(method, grades, wanted[train])
             outputs[:3, test] = slope * outputs[:3, test] + bias
+    by_target = dict(zip(calibration.targets, outputs[0].T, strict=True))
+    kept = keeping_totals(by_target, calibration.manifest.totals)
+    outputs[:3] += np.column_stack([*kept.values()]) - outputs[0]
     return outputs
 
 
@@ -175,6 +184,11 @@ def _extended_graph(
     half = (high - grade).op("Max", grade - low) * (slope * widening)
     grade, distance = grade * slope + bias, distance / stretch
     ranges = np.array([[spec.lowest, spec.highest] for spec in manifest.inputs]).reshape(-1, 2).T
+    bounded = {
+        target.name: clipped(grade.columns([k]), (target.floor, target.ceiling))
+        for k, target in enumerate(manifest.targets)
+    }
+    kept = keeping_totals(bounded, manifest.totals)
     outputs = []
     for k, target in enumerate(manifest.targets):
         value, width = grade.columns([k]), half.columns([k])
@@ -182,6 +196,7 @@ def _extended_graph(
         box = Box.fit(ranges, np.array([target.lowest, target.highest]))
         far = distance.columns([k]).op("Max", box.to_graph(graph.features, value))
         bounds = (target.floor, target.ceiling)
+        value = value if kept[target.name] is bounded[target.name] else kept[target.name]
         outputs.append([*(clipped(v, bounds) for v in (value, value - width, value + width)), far])
     return join_outputs(graph, outputs)
 

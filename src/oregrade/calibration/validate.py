@@ -9,6 +9,7 @@ import polars as pl
 from oregrade.calibration.campaign import Campaign
 from oregrade.calibration.statistics import summarise
 from oregrade.calibration.task import assay_notes, count_assays
+from oregrade.calibration.worst_pictures import with_worst_pictures
 from oregrade.errors import InputError, listing
 from oregrade.readers import ReadOptions
 from oregrade.runtime.calibration import STATUSES, Calibration, Grades
@@ -67,6 +68,8 @@ def validate(
             continue
         column = column.in_unit(target.unit)
         table, method, remarks = _unseen(calibration, target, rows, grades, index, column)
+        if (pictures := calibration.manifest.pictures) and "thumbnail" not in table:
+            table = with_worst_pictures(table, campaign.samples, pictures)
         none = np.zeros(len(ids), dtype=bool)
         notes += remarks + assay_notes(column, ids, none)
         found = {

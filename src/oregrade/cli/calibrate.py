@@ -9,7 +9,16 @@ import typer
 
 from oregrade import api
 from oregrade.cli.reading import with_read_options
-from oregrade.cli.shared import AsJson, Assays, By, Readings, check_ending, progress_bar, say
+from oregrade.cli.shared import (
+    AsJson,
+    Assays,
+    By,
+    Images,
+    Readings,
+    check_ending,
+    progress_bar,
+    say,
+)
 from oregrade.errors import InputError
 from oregrade.files import check_output
 from oregrade.readers import ReadOptions
@@ -34,6 +43,13 @@ def calibrate(
     reading: ReadOptions,
     assays: Assays = None,
     inputs: Annotated[Several, _option("GLOB", 'The sensor\'s columns, such as "I_*".')] = None,
+    images: Images = None,
+    region: Annotated[
+        str | None, _option("L,T,R,B", "The sample's edges in a picture, in pixels or per cent.")
+    ] = None,
+    white: Annotated[
+        str | None, _option("L,T,R,B", "A white reference's edges in a picture, or none.")
+    ] = None,
     group: Annotated[
         str | None, _option("COL", "The physical sample, whose rows are never split.")
     ] = None,
@@ -96,7 +112,9 @@ def calibrate(
         folds=folds,
         repeats=repeats,
         seed=seed,
-        **asdict(reading),
+        region=region,
+        white=white or (_ask_for_white() if images else None),
+        **asdict(reading) | {"images": images},
     )
     calibration.save(output)
     if report:
@@ -117,13 +135,28 @@ def _calibrate_asking(
         with progress_bar("Calibrating") as progress:
             return api.calibrate(readings, targets, inputs=inputs, progress=progress, **options)
     except InputsNeeded as needed:
-        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        if not _can_ask():
             raise
         say(str(needed))
         default = next(iter(needed.families), None)
         answer = typer.prompt("Inputs (a glob, or names with commas)", default, err=True)
         chosen = [name.strip(" '\"") for name in answer.split(",")]
         return _calibrate_asking(readings, targets, chosen, **options)
+
+
+def _ask_for_white() -> str | None:
+    say(
+        "Is a white card or backdrop in every picture? Without one, a change of light cannot be "
+        "told from a change of composition."
+    )
+    if _can_ask():
+        return typer.prompt("Its LEFT,TOP,RIGHT,BOTTOM, in pixels or per cent", "none", err=True)
+    say("Give its edges as --white LEFT,TOP,RIGHT,BOTTOM, or say --white none. Assuming none.")
+    return None
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _by_target(flag: str, entries: list[str], targets: list[str]) -> dict[str, str]:

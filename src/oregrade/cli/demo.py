@@ -8,7 +8,7 @@ import typer
 
 from oregrade.errors import InputError
 
-Kind = Literal["xrf", "spectra"]
+Kind = Literal["xrf", "spectra", "images"]
 MARKER = "SIMULATED.txt"
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,8 @@ import typer
 
 from oregrade import api
 from oregrade.cli.reading import with_read_options
-from oregrade.cli.shared import AsJson, CalibrationFile, Readings, progress_bar, say
+from oregrade.cli.shared import AsJson, CalibrationFile, Images, Readings, progress_bar, say
+from oregrade.errors import InputError
 from oregrade.files import check_output
 from oregrade.readers import ReadOptions
 
@@ -22,6 +24,11 @@ def predict(
     file: CalibrationFile,
     readings: Readings,
     reading: ReadOptions,
+    more: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PICTURES]...", help="More pictures, where READINGS is one."),
+    ] = None,
+    images: Images = None,
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", help=".csv, .xlsx or .parquet. Printed if left out."),
@@ -34,14 +41,17 @@ def predict(
 
     if output:
         check_table_path(output)
-        check_output(output, (file, readings))
+        check_output(output, (file, readings, *(more or ())))
     predictor = api.load(file)
+    if (more or images) and (isinstance(predictor, Rule) or not predictor.manifest.pictures):
+        raise InputError(f"{file} is not for photographs. Give it one table or folder of readings.")
+    source = [readings, *more] if more else readings
     accepted = 0
     statuses: Counter[str] = Counter()
 
     def counted() -> Iterator["pl.DataFrame"]:
         nonlocal accepted
-        for frame in predictor.predict_batches(readings, reading, say):
+        for frame in predictor.predict_batches(source, replace(reading, images=images), say):
             accepted += int(frame["accept"].sum()) if isinstance(predictor, Rule) else 0
             statuses.update(dict(frame["status"].value_counts().iter_rows()))
             yield frame

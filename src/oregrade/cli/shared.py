@@ -24,6 +24,10 @@ By = Annotated[
     str | None,
     typer.Option(metavar="COL", help="The stream or ore type, for statistics within each."),
 ]
+Images = Annotated[
+    str | None,
+    typer.Option(metavar="COL", help="The column of picture files, from the table's own folder."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 
 

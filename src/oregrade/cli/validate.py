@@ -1,6 +1,6 @@
 """`oregrade validate`: check a calibration against new assays."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +13,7 @@ from oregrade.cli.shared import (
     Assays,
     By,
     CalibrationFile,
+    Images,
     Readings,
     check_ending,
     progress_bar,
@@ -28,6 +29,7 @@ def validate(
     readings: Readings,
     reading: ReadOptions,
     assays: Assays = None,
+    images: Images = None,
     by: By = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE.html", help="Write a report.")
@@ -38,6 +40,7 @@ def validate(
     from oregrade.reports.account import Account
     from oregrade.reports.summary import summary_json, summary_text
 
+    reading = replace(reading, images=images)
     if output:
         check_output(output, (file, readings, assays))
         check_ending(output, ".html")

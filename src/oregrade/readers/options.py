@@ -14,6 +14,7 @@ class ReadOptions:
     date_order: Literal["dmy", "mdy"] | None = None
     axis_unit: str | None = None
     id: str | None = None  # the column of sample ids; guessed from the headers if None
+    images: str | None = None  # the column of picture files; a folder is then one of pictures
     # The caller's knowledge of columns, by name or glob. One that is absent is no error.
     text: tuple[str, ...] = ()  # kept exactly as written
     numbers: tuple[str, ...] = ()  # read as numbers, however many cells are unreadable

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ _NOT_TABLES = {
 def read_source(source: Any, options: ReadOptions, whole: bool) -> Iterator[Samples]:
     if isinstance(source, Samples):
         yield source
+    elif options.images:
+        yield from _read_pictures(source, options, options.images, whole)
     elif not isinstance(source, str | os.PathLike):
         yield from interpret(open_frame(source), options, whole)
     else:
@@ -51,6 +54,17 @@ def read_source(source: Any, options: ReadOptions, whole: bool) -> Iterator[Samp
                 f"Cannot open {path}: {error.strerror or error}. "
                 "Check the name, and close the file if another program holds it."
             ) from error
+
+
+def _read_pictures(source: Any, options: ReadOptions, name: str, whole: bool) -> Iterator[Samples]:
+    from oregrade.readers.photographs import listed_photographs, with_photographs
+
+    if listed := listed_photographs(source):
+        yield listed
+        return
+    of_table = replace(options, images=None, text=(*options.text, name))
+    for samples in read_source(source, of_table, whole):
+        yield with_photographs(samples, name, source)
 
 
 def _open_table(path: Path, options: ReadOptions, whole: bool) -> Table:

@@ -12,6 +12,7 @@ from oregrade.calibration.findings import (
     grade_bands,
     suspect_assays,
 )
+from oregrade.calibration.relative_errors import RelativeErrors
 from oregrade.errors import listing
 from oregrade.runtime.calibration import Calibration
 from oregrade.runtime.manifest import Manifest, Target
@@ -27,6 +28,7 @@ class TargetAccount:
     suspects: list[dict[str, object]]
     bands: list[Band]
     classes: list[ClassTally]
+    relative: RelativeErrors | None = None  # for photographs
 
     @classmethod
     def of(cls, target: Target, held_out: pl.DataFrame | None) -> Self:
@@ -34,7 +36,10 @@ class TargetAccount:
             return cls(target, None, [], [], [])
         rows = held_out.filter(target=target.name)
         classes = class_tallies(rows, target.classes) if target.classes else []
-        return cls(target, rows, suspect_assays(rows).to_dicts(), grade_bands(rows), classes)
+        relative = RelativeErrors.of(rows) if "thumbnail" in rows else None
+        return cls(
+            target, rows, suspect_assays(rows).to_dicts(), grade_bands(rows), classes, relative
+        )
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,10 @@ class Account:
         if spectrum := self.manifest.spectrum:
             axis, unit = spectrum.axis, f" {spectrum.unit}" if spectrum.unit else ""
             return f"{len(axis):,} channels, from {axis[0]:g} to {axis[-1]:g}{unit}"
+        if pictures := self.manifest.pictures:
+            region, white = pictures.preparation.region, pictures.preparation.white
+            reference = f"against the white at {white}" if white else "with no white reference"
+            return f"the colour at {region} of each picture, {reference}"
         names = [spec.name for spec in self.manifest.inputs]
         kind = "net lines from the spectra" if self.manifest.net_lines else "in all"
         return f"{listing(names, 100)} ({len(names)} {kind})"

@@ -9,6 +9,7 @@ from oregrade.files import atomic
 from oregrade.reports import wording
 from oregrade.reports.account import Account, TargetAccount
 from oregrade.reports.figures import Charts
+from oregrade.reports.picture_figures import PictureCharts
 from oregrade.reports.spectral_figures import SpectralCharts
 
 
@@ -19,6 +20,7 @@ def write_page(account: Account, path: Path) -> None:
         account=account,
         sections=[(p, wording.verdict(account, p), _charts(account, p)) for p in account.targets],
         spectral=_spectral_charts(account),
+        pictured=_picture_charts(account),
         sources=[Path(source).name for source in account.sources],
         descriptions={name: recipe.summary for name, recipe in RECIPES.items()},
     )
@@ -45,6 +47,11 @@ def _charts(account: Account, part: TargetAccount) -> Charts | None:
     label = f"{name} ({unit})" if unit and unit not in name else name
     suspects = [suspect["id"] for suspect in part.suspects]
     return Charts(part.held_out, label, suspects, account.manifest.settings.time is not None)
+
+
+def _picture_charts(account: Account) -> dict[str, PictureCharts]:
+    parts = (part for part in account.targets if part.relative)
+    return {p.target.name: PictureCharts(p.held_out) for p in parts if p.held_out is not None}
 
 
 def _spectral_charts(account: Account) -> dict[str, SpectralCharts]:

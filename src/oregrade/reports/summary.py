@@ -35,6 +35,7 @@ def _target_fields(account: Account, part: TargetAccount) -> dict[str, object]:
         **target.model_dump(include={"unit", "own_line", "chosen", "assays", "laboratory_error"}),
         "suspects": part.suspects,
         "bands": [asdict(band) for band in part.bands],
+        **({"relative_error": asdict(part.relative)} if part.relative else {}),
     }
 
 
@@ -54,7 +55,7 @@ def _target_text(account: Account, part: TargetAccount) -> str:
     own = (
         f", own line {target.own_line}"
         if target.own_line
-        else ", no own line" * (not account.manifest.spectrum)
+        else ", no own line" * (not (account.manifest.spectrum or account.manifest.pictures))
     )
     rows = {"all": target.validation.overall, **target.validation.streams}
     width = max(map(len, rows))

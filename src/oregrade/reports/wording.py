@@ -62,6 +62,7 @@ def verdict(account: Account, part: TargetAccount) -> Verdict:
         headline, details = finding, [f"On the first instrument: {headline}", *details]
     elif overall.skill:
         details += _against_line(target)
+    details += _of_pictures(account, part)
     if _is_biased(overall):
         way = "high" if overall.bias > 0 else "low"
         details.append(f"It reads {way} by {amount(abs(overall.bias), target)} on average.")
@@ -106,6 +107,22 @@ def _headline(target: Target) -> tuple[Level, str]:
     if gain >= FAIR_RPD:
         return "fair", f"It shows trends, but is no substitute for assays: a {error}, {spread}."
     return "poor", f"It has a little skill, enough only for rough screening: a {error}, {spread}."
+
+
+def _of_pictures(account: Account, part: TargetAccount) -> list[str]:
+    details = []
+    if errors := part.relative:
+        limit = f"the {percent(errors.limit)} limit"
+        finding = f"{floor(100 * errors.within)}% of the pictures are within {limit}"
+        if errors.holds_above is not None:
+            finding += f", as are all that assay over {amount(errors.holds_above, part.target)}"
+        details.append(
+            f"The relative error is {figure(100 * errors.mean, 2)}% on average and "
+            f"{figure(100 * errors.largest, 2)}% at most: {finding}."
+        )
+    if (pictures := account.manifest.pictures) and not pictures.preparation.white:
+        details.append("With no white reference, this holds only while the light stays the same.")
+    return details
 
 
 def _against_line(target: Target) -> list[str]:

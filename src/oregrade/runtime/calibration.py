@@ -112,6 +112,7 @@ class Calibration:
         """One row for each reading: its id, each target's grade and 90% interval, and a status.
 
         `readings` is a path, a pandas or polars frame, or a mapping of input to values.
+        For photographs it may also be a picture, a folder of them or a list of either.
         """
         samples = read(readings, self.read_options(ReadOptions(**read_options)))
         return self._frame(samples, self.id_column(samples))
@@ -180,6 +181,10 @@ class Calibration:
         ids = (self.manifest.id_column,) if self.manifest.id_column else ()
         numbers = (*options.numbers, *self.inputs)
         unit = options.axis_unit or self.manifest.settings.axis_unit
+        if self.manifest.pictures:
+            options = replace(options, images=options.images or self.manifest.pictures.column)
+        elif options.images:
+            raise InputError("--images is for a calibration from photographs, and this is not one.")
         return replace(options, text=(*options.text, *ids), numbers=numbers, axis_unit=unit)
 
     def id_column(self, samples: Samples) -> str | None:

@@ -11,8 +11,8 @@ EXCEL_FORMULA_LENGTH = 8192
 
 def equation_text(manifest: Manifest) -> str:
     """Each target's equation by input name, and as an Excel formula."""
-    if manifest.spectrum or manifest.transfer:
-        what = "for spectra" if manifest.spectrum else "that was transferred"
+    if manifest.spectrum or manifest.pictures or manifest.transfer:
+        what = "that was transferred" if manifest.transfer else "for spectra or photographs"
         raise InputError(f"A calibration {what} has no equation to type in. Export it to .onnx.")
     for target in manifest.targets:
         if target.equation is None:
@@ -33,6 +33,9 @@ def equation_text(manifest: Manifest) -> str:
             f"{target.name} = {_formula(target, {name: _symbol(name) for name in used})}",
             "",
         ]
+    for total in manifest.totals:
+        parts = " + ".join(total.targets)
+        lines += [f"# Then multiply each part by {total.value:g} / ({parts}), in Excel too.", ""]
     lines.append("# For Excel, put one reading in row 2:")
     lines += [f"#   {cells[spec.name]}: {_description(spec)}" for spec in inputs]
     for target in manifest.targets:

@@ -9,6 +9,7 @@ from oregrade.runtime.classes import Classes
 from oregrade.sensors.correction import Correction
 from oregrade.sensors.lines import Input
 from oregrade.sensors.net_lines import NetLines
+from oregrade.sensors.picture_checks import Pictures
 from oregrade.sensors.spectra import Spectrum
 
 FORMAT = 1
@@ -90,6 +91,13 @@ class Target(Record):
     validation: Validation
 
 
+class Total(Record):
+    """Targets whose assays, and so whose grades, always sum to `value`."""
+
+    targets: list[str]
+    value: float
+
+
 class Settings(Record):
     """Everything that the user asked for, enough to calibrate again."""
 
@@ -108,6 +116,9 @@ class Settings(Record):
     ranges: tuple[str, ...] = ()
     preprocess: str | None = None
     phase: int | None = None
+    images: str | None = None
+    region: str | None = None
+    white: str | None = None
     folds: int | None = None
     repeats: int = 1
     seed: int = 0
@@ -144,8 +155,10 @@ class Manifest(Record):
     inputs: list[Input] = []  # named columns; none for a spectrum's channels
     net_lines: NetLines | None = None  # how raw XRF spectra give those columns
     spectrum: Spectrum | None = None
+    pictures: Pictures | None = None  # how photographs give the inputs
     transfer: Transfer | None = None  # from the instrument that `targets` describe
     targets: list[Target] = Field(min_length=1)
+    totals: list[Total] = []
     settings: Settings
     notes: list[str]
 

@@ -15,6 +15,8 @@ def measure(manifest: Manifest, samples: Samples) -> Prepared:
     if manifest.spectrum:
         values, faults = manifest.spectrum.measure(samples)
         prepared = Prepared(values, faults, np.full(len(samples), "", dtype=object))
+    elif manifest.pictures:
+        prepared = manifest.pictures.measure(samples)
     elif manifest.net_lines:
         phase = manifest.settings.phase
         prepared = prepare(with_net_lines(samples, manifest.net_lines, phase), manifest.inputs)

@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# From the logarithms of red, green and blue to darkness, log(red/green) and log(blue/green).
+FROM_LOGS = np.array([[-1 / 3, 1, 0], [-1 / 3, -1, -1], [-1 / 3, 0, 1]])
+
 
 def linear(encoded: NDArray[Any]) -> NDArray[Any]:
     return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)

@@ -59,7 +59,7 @@ def _find(paths: list[Path]) -> tuple[dict[Path, Format], list[str]]:
 def _in_folder(folder: Path) -> tuple[dict[Path, Format], list[str]]:
     """A folder's instrument files in natural order, and the names of everything else."""
     try:
-        entries = sorted(folder.iterdir(), key=_natural)
+        entries = sorted(folder.iterdir(), key=natural)
     except OSError as error:
         raise InputError(f"Cannot open {folder}: {error.strerror}. Check its access.") from error
     # macOS and Office leave `._a.sig` and `~$a.sig` beside the real file.
@@ -76,7 +76,7 @@ def _in_folder(folder: Path) -> tuple[dict[Path, Format], list[str]]:
     return files, others
 
 
-def _natural(path: Path) -> tuple[list[str | int], str]:
+def natural(path: Path) -> tuple[list[str | int], str]:
     """A key that puts S2 before S10."""
     parts = re.split(r"(\d+)", path.stem.casefold() + "\0" + path.suffix)
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
