@@ -1,0 +1,1 @@
+"""PyTorch networks, from the `neural` extra. Only `presets` imports without it."""
