@@ -102,18 +102,16 @@ class Campaign:
             codings.append(np.where(joined < 0, -1 - np.arange(len(joined)), joined))
         if self.settings.group:
             codings.append(label_codes(labels(self.samples.column(self.settings.group))))
-        if (shots := self.repeat_shots(ids)) is not None:
+        if (shots := self.repeat_shots()) is not None:
             codings.append(shots)
         return merge(codings)
 
-    def repeat_shots(self, ids: pl.Series) -> Indices | None:
-        """One code for pictures of equal assays, unless something says which sample each is of."""
-        named = self.settings.group or self.assays_apart or not ids.is_unique().all()
-        if self.samples.pictures is None or named:
+    def repeat_shots(self) -> Indices | None:
+        """One code for pictures of equal assays, unless `--group` names each one's sample."""
+        if self.samples.pictures is None or self.settings.group:
             return None
         assays = np.column_stack([column.values for column in self.assays.values()])
-        codes = np.unique(assays, axis=0, return_inverse=True)[1]
-        return codes if codes.max() + 1 < len(codes) else None
+        return np.unique(np.nan_to_num(assays, nan=np.inf), axis=0, return_inverse=True)[1]
 
     def streams(self) -> pl.Series:
         """Each row's stream, spelt as it was first; "" without `--by`."""

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from oregrade.calibration.campaign import Campaign
-from oregrade.calibration.domain import Box, Domain
+from oregrade.calibration.colour_domain import ColourDomain
+from oregrade.calibration.domain import Box
 from oregrade.calibration.line_sensing import MOST_DOMAIN_ROWS
 from oregrade.calibration.recipes import Layout
+from oregrade.calibration.task import FEWEST_SAMPLES
 from oregrade.errors import InputError, listing
 from oregrade.runtime.manifest import Settings, Target
 from oregrade.samples import Floats, Indices, plain
@@ -51,11 +54,7 @@ class PictureSensing:
         for doubt in filter(None, dict.fromkeys(doubts)):
             names = listing(ids.filter(doubts == doubt), 20)
             self.notes.append(f"Check {names}, used although {doubt}. --exclude leaves one out.")
-        if campaign.repeat_shots(ids) is not None:
-            self.notes.append(
-                "Pictures with the same assays are validated as one sample. If they are of "
-                "different samples, name each sample in a column and give it as --group."
-            )
+        self.notes += _repeat_notes(campaign, ids)
 
     def tiles(self, row: int, size: int) -> NDArray[np.uint8]:
         """A usable row's tiles, read afresh, as white-corrected sRGB (tiles, size, size, 3)."""
@@ -67,8 +66,8 @@ class PictureSensing:
     def layout(self, target: str) -> Layout:
         return Layout(None, None, None, self.seed, colours=True)
 
-    def fit_domain(self, X: Floats, seed: int) -> Domain:
-        return Domain.fit(X[:: len(X) // MOST_DOMAIN_ROWS + 1], seed)
+    def fit_domain(self, X: Floats, seed: int) -> ColourDomain:
+        return ColourDomain.fit(X[:: len(X) // MOST_DOMAIN_ROWS + 1], seed)
 
     def fit_box(self, X: Floats, y: Floats) -> Box:
         return Box.fit(X[:, :0], y)
@@ -121,3 +120,19 @@ def _assumptions(settings: Settings, has_white: bool) -> list[str]:
     if not settings.region:
         notes.append("The sample is assumed to fill the middle half of each picture: see --region.")
     return notes
+
+
+def _repeat_notes(campaign: Campaign, ids: pl.Series) -> list[str]:
+    if (shots := campaign.repeat_shots()) is None:
+        return []
+    assayed = np.any([~np.isnan(column.values) for column in campaign.assays.values()], axis=0)
+    samples = len(np.unique(shots[assayed]))
+    if samples >= ids.filter(assayed).n_unique():
+        return []
+    note = (
+        f"Pictures with the same assays are taken for one sample, which leaves {samples}. "
+        "If they are of different samples, give the column that names those as --group."
+    )
+    if samples < FEWEST_SAMPLES:
+        raise InputError(f"{campaign.samples.source} has too few samples. {note}")
+    return [note]

@@ -15,7 +15,8 @@ LIMIT = 0.05
 class RelativeErrors:
     mean: float
     largest: float
-    within: float  # the share of pictures that meet the limit
+    pictures: int
+    within: int  # those that meet the limit, in every repeat
     holds_above: float | None  # the highest assay that does not, if a few lie above it
     limit: float = LIMIT
 
@@ -31,7 +32,9 @@ class RelativeErrors:
             highest is not None
             and rows.filter(assays > highest)["group"].n_unique() >= ENOUGH_IN_BAND
         )
-        return cls(errors.mean(), errors.max(), 1 - failed.mean(), highest if clear else None)
+        pictures = rows["row"].n_unique()
+        within = pictures - rows.filter(failed)["row"].n_unique()
+        return cls(errors.mean(), errors.max(), pictures, within, highest if clear else None)
 
 
 def relative_errors(held_out: pl.DataFrame) -> pl.DataFrame:

@@ -13,9 +13,10 @@ from oregrade.runtime.manifest import Total
 from oregrade.samples import Cell, Column, Floats, Mask
 
 MOST_SEARCHED = 16  # of more targets than this, only the sum of all is tried
+SCREENING_ROWS = 20
 STEADY = 0.1  # how far a sum may stray, in standard deviations of its most varied part
 FINEST_DECIMALS = 5
-TINY = 1e-30  # shares a total evenly between grades that are all zero
+TINY = 1e-300  # shares a total evenly between grades that are all zero
 
 
 def find_totals(assays: Mapping[str, Column], excluded: Mapping[str, Mask]) -> list[Total]:
@@ -26,8 +27,9 @@ def find_totals(assays: Mapping[str, Column], excluded: Mapping[str, Mask]) -> l
     if len(names) <= MOST_SEARCHED:
         sets = (np.arange(2 ** len(names))[:, None] >> np.arange(len(names)) & 1).astype(bool)
     sets = sets[sets.sum(axis=1) > 1]
-    # Patterns of gaps are few, so the first rows settle nearly every set at once.
-    first = values[np.argsort(np.isnan(values).sum(axis=1), kind="stable")[:FEWEST_SAMPLES]]
+    # A few of the fullest rows rule out nearly every set at once.
+    shuffled = np.random.default_rng(0).permutation(len(values))
+    first = values[np.lexsort((shuffled, np.isnan(values).sum(axis=1)))[:SCREENING_ROWS]]
     sums = np.where(np.isnan(first) @ sets.T, np.nan, np.nan_to_num(first) @ sets.T)
     stray = np.fmax.reduce(sums) - np.fmin.reduce(sums)
     rounding = np.array([_rounding(column) for column in values.T])
@@ -53,12 +55,12 @@ def _rounding(values: Floats) -> float:
 
 def _constant_sum(parts: Floats, rounding: float) -> float | None:
     parts = parts[~np.isnan(parts).any(axis=1)]
-    if len(parts) < FEWEST_SAMPLES:
+    if len(parts) < FEWEST_SAMPLES or parts.min() < 0:
         return None
     sums = parts.sum(axis=1)
-    value = float(f"{np.quantile(sums, 0.5, method='nearest'):.9g}")
     allowed = min(rounding, STEADY * parts.std(axis=0).max())
-    return value if np.abs(sums - value).max() < allowed else None
+    roundest_first = (float(f"{np.median(sums):.{digits}g}") for digits in range(1, 12))
+    return next((value for value in roundest_first if np.abs(sums - value).max() < allowed), None)
 
 
 def on_common_rows(
@@ -96,15 +98,17 @@ def total_note(total: Total) -> str:
 
 
 def keeping_totals(grades: Mapping[str, Any], totals: Sequence[Total]) -> dict[str, Any]:
-    """Grades by target, as arrays or tensors, with each shortfall shared out in proportion.
+    """Grades by target, as arrays or tensors, with the parts of each total scaled to it.
 
-    An even share would swamp a minor part, and could make it negative.
+    Adding an even share of the shortfall would swamp a minor part, and could make it negative.
     """
     kept = dict(grades)
     for total in totals:
-        parts = [grades[name] for name in total.targets]
-        sizes = [(p.op("Abs") if isinstance(p, Tensor) else np.abs(p)) + TINY for p in parts]
-        excess = (sum(parts[1:], parts[0]) - total.value) / sum(sizes[1:], sizes[0])
-        for name, part, size in zip(total.targets, parts, sizes, strict=True):
-            kept[name] = part - excess * size
+        parts = [
+            part.op("Max", TINY) if isinstance(part, Tensor) else np.maximum(part, TINY)
+            for part in (grades[name] for name in total.targets)
+        ]
+        whole = sum(parts[1:], parts[0])
+        for name, part in zip(total.targets, parts, strict=True):
+            kept[name] = part / whole * total.value
     return kept

@@ -184,19 +184,15 @@ def _extended_graph(
     half = (high - grade).op("Max", grade - low) * (slope * widening)
     grade, distance = grade * slope + bias, distance / stretch
     ranges = np.array([[spec.lowest, spec.highest] for spec in manifest.inputs]).reshape(-1, 2).T
-    bounded = {
-        target.name: clipped(grade.columns([k]), (target.floor, target.ceiling))
-        for k, target in enumerate(manifest.targets)
-    }
-    kept = keeping_totals(bounded, manifest.totals)
+    raw = {name: grade.columns([k]) for k, name in enumerate(calibration.targets)}
+    kept = keeping_totals(raw, manifest.totals)
     outputs = []
     for k, target in enumerate(manifest.targets):
-        value, width = grade.columns([k]), half.columns([k])
+        value, width = kept[target.name], half.columns([k])
         # Stretching the domain must not excuse a dead channel, or a grade beyond the assays.
         box = Box.fit(ranges, np.array([target.lowest, target.highest]))
-        far = distance.columns([k]).op("Max", box.to_graph(graph.features, value))
+        far = distance.columns([k]).op("Max", box.to_graph(graph.features, raw[target.name]))
         bounds = (target.floor, target.ceiling)
-        value = value if kept[target.name] is bounded[target.name] else kept[target.name]
         outputs.append([*(clipped(v, bounds) for v in (value, value - width, value + width)), far])
     return join_outputs(graph, outputs)
 

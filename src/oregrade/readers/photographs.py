@@ -1,10 +1,13 @@
 """Photographs: their pixels the right way up, and the rows that name their files."""
 
 import os
+import struct
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
@@ -17,6 +20,7 @@ from oregrade.samples import Column, Mask, Samples
 # An EXIF orientation as steps: transpose, turn upside down, mirror.
 _UPRIGHT = {2: "m", 3: "um", 4: "u", 5: "t", 6: "tm", 7: "tum", 8: "tu"}
 _MODES = ("RGB", "RGBA", "L", "LA")
+_PNG_DEPTH = 24  # the byte that gives it
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,11 @@ def read_photograph(path: Path) -> Photograph:
     picture = read_picture(path)
     if picture.mode in ("I", "F"):
         raise InputError(f"{path} is signed or floating-point. Save it with 8 or 16 bits.")
-    orientation = picture.getexif().get(ExifTags.Base.Orientation)
-    if picture.mode.startswith("I;16"):
-        pixels = np.asarray(picture).astype(np.uint16, copy=False)
-    elif picture.format in ("PNG", "TIFF") and (deep := _deep_colour(path)):
-        pixels, orientation = deep[0], orientation or deep[1]
-    elif picture.mode in _MODES:
-        pixels = np.asarray(picture)
-    else:
-        pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of odd metadata
+            pixels, orientation = _stored_pixels(path, picture)
+    except (OSError, RuntimeError, SyntaxError, ValueError, IndexError, struct.error) as error:
+        raise InputError(f"{path} is damaged ({error}). Copy or save it again.") from error
 
     steps = _UPRIGHT.get(orientation or 1, "")
     pixels = np.atleast_3d(pixels).swapaxes(0, int("t" in steps))
@@ -50,27 +50,29 @@ def read_photograph(path: Path) -> Photograph:
     )
 
 
-def _deep_colour(path: Path) -> tuple[NDArray[np.uint16], int | None] | None:
-    """16-bit colour, of which Pillow keeps only 8 bits, and a TIFF's orientation."""
-    with path.open("rb") as file:
-        is_png = file.read(4) == b"\x89PNG"
-        file.seek(24)  # a PNG's bit depth
-        is_deep_png = is_png and file.read(1) == b"\x10"
-    tags: Any = {}
-    if not is_png:
-        with Image.open(path) as header:  # loading turns a TIFF upright, and forgets this
+def _stored_pixels(path: Path, picture: Image.Image) -> tuple[NDArray[Any], int | None]:
+    """The pixels, and the orientation that is still to be applied to them."""
+    orientation = picture.getexif().get(ExifTags.Base.Orientation)
+    if picture.mode.startswith("I;16"):
+        return np.asarray(picture).astype(np.uint16, copy=False), orientation
+    if picture.mode not in _MODES:
+        mode = "RGBA" if picture.has_transparency_data else "RGB"
+        return np.asarray(picture.convert(mode)), orientation
+    # Pillow keeps only 8 bits of 16-bit colour.
+    if picture.format == "PNG":
+        with path.open("rb") as file:
+            if file.read(_PNG_DEPTH + 1)[-1] == 16:
+                return imagecodecs.png_decode(path.read_bytes()), orientation
+    elif picture.format == "TIFF":
+        with Image.open(path) as header:  # loading turns a TIFF upright, and drops that tag
             tags = dict(header.getexif())
-    if not (is_deep_png or np.max(tags.get(ExifTags.Base.BitsPerSample, 0)) == 16):
-        return None
-    import imagecodecs
-
-    try:
-        pixels = (imagecodecs.png_decode if is_png else imagecodecs.tiff_decode)(path.read_bytes())
-    except (RuntimeError, ValueError, IndexError) as error:
-        raise InputError(f"{path} is damaged ({error}). Copy or save it again.") from error
-    if tags.get(ExifTags.Base.PlanarConfiguration) == 2:
-        pixels = np.moveaxis(pixels, 0, -1)
-    return pixels, tags.get(ExifTags.Base.Orientation)
+        if np.max(tags.get(ExifTags.Base.BitsPerSample, 0)) == 16:
+            pixels = imagecodecs.tiff_decode(path.read_bytes())
+            in_planes = tags.get(ExifTags.Base.PlanarConfiguration) == 2
+            return np.moveaxis(pixels, 0 if in_planes else -1, -1), tags.get(
+                ExifTags.Base.Orientation
+            )
+    return np.asarray(picture), orientation
 
 
 def listed_photographs(source: Any) -> Samples | None:

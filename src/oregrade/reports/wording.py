@@ -113,7 +113,7 @@ def _of_pictures(account: Account, part: TargetAccount) -> list[str]:
     details = []
     if errors := part.relative:
         limit = f"the {percent(errors.limit)} limit"
-        finding = f"{floor(100 * errors.within)}% of the pictures are within {limit}"
+        finding = f"{errors.within:,} of {errors.pictures:,} pictures are within {limit}"
         if errors.holds_above is not None:
             finding += f", as are all that assay over {amount(errors.holds_above, part.target)}"
         details.append(

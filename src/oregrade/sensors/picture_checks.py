@@ -12,7 +12,7 @@ from oregrade.sensors.pictures import Preparation, Shots, pictures_of
 
 # How far the white may move, as logarithms. Dividing by it cancels brightness, but a new tint means
 # a new spectrum, which narrow absorption bands see differently.
-LIGHT_MARGINS = np.array([0.7, 0.04, 0.04])
+LIGHT_MARGINS = np.array([0.7, 0.1, 0.1])
 COLOURLESS = 0.008  # in the logarithms of the two ratios
 PALER = 0.1  # of the range of darkness
 UNEVEN, LEAST_UNEVEN = 3.0, 0.03
