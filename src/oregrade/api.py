@@ -50,6 +50,9 @@ def calibrate(
     images: str | None = None,
     region: str | None = None,
     white: str | None = None,
+    preset: str = "quick",
+    weighting: str = "mgda",
+    checkpoints: str | Path | None = None,
     folds: int | None = None,
     repeats: int = 1,
     seed: int = 0,
@@ -58,7 +61,8 @@ def calibrate(
 ) -> "Calibration":
     """Fit and validate a calibration. The arguments are those of `oregrade calibrate`.
 
-    `progress` is called with the fits done and the fits in all.
+    `progress` is called with the fits done and the fits in all; a network counts its epochs.
+    Networks keep their state in the folder `checkpoints`, and resume from what they find there.
     """
     from oregrade.calibration import calibrate as calibrating
     from oregrade.calibration.campaign import Campaign
@@ -86,12 +90,14 @@ def calibrate(
         images=images,
         region=region,
         white=white,
+        preset=preset,
+        weighting=weighting,
         folds=folds,
         repeats=repeats,
         seed=seed,
     )
     campaign = Campaign.read(readings, assays, settings, ReadOptions(**read_options))
-    return calibrating.calibrate(campaign, progress)
+    return calibrating.calibrate(campaign, progress, Path(checkpoints) if checkpoints else None)
 
 
 def load(path: str | Path) -> "Calibration | Rule":

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from oregrade.calibration.cross_validation import HeldOut, hold_out, judge, keep
 from oregrade.calibration.grader import Grader, check_agreement, compile_graph
 from oregrade.calibration.line_sensing import LineSensing
 from oregrade.calibration.lineup import check_settings, for_target, lineup
+from oregrade.calibration.networks import Networks, SharedNetwork, check_networks
 from oregrade.calibration.picture_sensing import PictureSensing
 from oregrade.calibration.sensing import Sensing
 from oregrade.calibration.spectral_sensing import SpectralSensing
@@ -33,7 +35,7 @@ from oregrade.runtime.calibration import Calibration
 from oregrade.runtime.manifest import Manifest, Target, Term, Total
 from oregrade.samples import Cell, Floats
 
-Progress = Callable[[int, int], None]  # fits done, and fits in all
+Progress = Callable[[int, int], None]  # fits and epochs: those done, and all
 
 MOST_ROWS = 1_000_000
 PROBE_ROWS = 40
@@ -52,20 +54,24 @@ class Plan:
         return len(self.estimators) * sum(map(len, self.splits.rounds)) + 1
 
 
-def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibration:
+def calibrate(
+    campaign: Campaign, progress: Progress | None = None, checkpoints: Path | None = None
+) -> Calibration:
     """Everything that can be refused is refused before the first fit."""
     check_settings(campaign.settings)
+    check_networks(campaign.settings)
     if len(campaign.samples) > MOST_ROWS:
         raise InputError(f"{campaign.samples.source} is over the limit of {MOST_ROWS:,} rows.")
     sensing = _sensing(campaign)
     readings = _readings(campaign, sensing)
-    plans, totals = _plans(campaign, readings)
-    done, total = count(1), sum(plan.fits for plan in plans)
+    plans, totals, networks = _plans(campaign, readings)
+    done, total = count(1), sum(plan.fits for plan in plans) + networks.epochs
 
     def advance() -> None:
         if progress:
             progress(next(done), total)
 
+    networks.train(checkpoints, advance)
     with threadpool_limits(1 if len(readings.ids) < THREADED_ROWS else None):
         seed = campaign.settings.seed
         tried = {
@@ -92,6 +98,7 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
         id_column=campaign.id_column(sensing.names),
         targets=list(targets),
         totals=totals,
+        tile_side=networks.tile_side,
         settings=campaign.settings,
         notes=notes + [note for plan in plans for note in plan.task.notes],
         **sensing.manifest_fields(targets, views),
@@ -103,9 +110,9 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
     }
     calibration = Calibration(manifest, parts)
     # Halfway between readings as well, where a kernel has not been told the answer.
-    probe = _spread_out(features)
+    probe = networks.probe() if manifest.tile_side else _spread_out(features)
     probe = np.vstack([probe, (probe + probe[::-1]) / 2])
-    check_agreement(graders, totals, probe, calibration.run(probe))
+    check_agreement(graders, totals, probe, len(sensing.names), calibration.run(probe))
     return calibration
 
 
@@ -147,7 +154,7 @@ def _unusable_notes(readings: Readings) -> list[str]:
     )
 
 
-def _plans(campaign: Campaign, readings: Readings) -> tuple[list[Plan], list[Total]]:
+def _plans(campaign: Campaign, readings: Readings) -> tuple[list[Plan], list[Total], Networks]:
     settings = campaign.settings
     columns = [name + end for name in campaign.assays for end in _OUTPUT_ENDINGS]
     if len({*columns, "status", "reason"}) < len(columns) + 2:
@@ -159,11 +166,14 @@ def _plans(campaign: Campaign, readings: Readings) -> tuple[list[Plan], list[Tot
     totals = find_totals(campaign.assays, excluded)
     columns_used = on_common_rows(campaign.assays, excluded, totals)
     tasks = {name: Task.of(c, readings, excluded[name]) for name, c in columns_used.items()}
-    plans = []
-    for name, task in in_common_groups(tasks, totals).items():
-        estimators = lineup(name, readings.sensing.layout(name), task.samples, settings)
-        plans.append(Plan(task, estimators, outer_splits(task, settings)))
-    return plans, totals
+    tasks = in_common_groups(tasks, totals)
+    plans, networks = [], Networks([*tasks.values()], settings)
+    for name, task in tasks.items():
+        layout = readings.sensing.layout(name)
+        estimators = lineup(name, layout, task.samples, settings, networks.members)
+        splits = networks.splits_of(task) if networks.members else outer_splits(task, settings)
+        plans.append(Plan(task, estimators, splits))
+    return plans, totals, networks
 
 
 def _fit(
@@ -172,13 +182,18 @@ def _fit(
     task, settings, sensing = plan.task, campaign.settings, plan.task.readings.sensing
     outcome = judge(task, plan.splits, held_out)
     X, (name, estimator) = task.features(), next(iter(plan.estimators.items()))
-    model = fit_clone(estimator, X, task.y, tuning_groups(task, np.arange(len(X))))
+    networks = [e for e in plan.estimators.values() if isinstance(e, SharedNetwork)]
+    if estimator in networks:
+        model = estimator.head(task.name)
+    else:
+        model = fit_clone(estimator, X, task.y, tuning_groups(task, np.arange(len(X))))
     grader = Grader(
         model, outcome.domain, sensing.fit_box(X, task.y), outcome.interval, task.bounds
     )
     advance()
 
-    influence = grader.influence(_spread_out(X), sensing.nudges(X))
+    reads_tiles = estimator in networks and settings.images
+    influence = {} if reads_tiles else grader.influence(_spread_out(X), sensing.nudges(X))
     validation = summarise(outcome.table, plan.splits.method)
     own = sensing.layout(task.name).own
     target = Target(
@@ -197,6 +212,7 @@ def _fit(
         influence=influence,
         equation=_equation(model, sensing.names),
         classes=for_target(settings.classes, task.name),
+        training=[network.curves(task.name) for network in networks],
         validation=validation.model_copy(update={"comparison": outcome.comparison}),
     )
     return grader, target, outcome.table.select(pl.lit(task.name).alias("target"), pl.all())

@@ -11,6 +11,7 @@ import polars as pl
 
 from oregrade.calibration.domain import Distance
 from oregrade.calibration.intervals import Interval
+from oregrade.calibration.networks import SharedNetwork
 from oregrade.calibration.splits import Folds, Splits, tuning_groups
 from oregrade.calibration.statistics import error_figures
 from oregrade.calibration.task import Task
@@ -74,8 +75,12 @@ def hold_out(
             X = task.features(learnt_from=train)
             known, unknown, groups = X[train], X[test], tuning_groups(task, train)
             for trial in trials.values():
-                model = trial.fit(known, task.y[train], groups)
-                trial.predicted[index, test] = np.clip(model.predict(unknown), *task.bounds)
+                if isinstance(trial.estimator, SharedNetwork):
+                    trial.records["seconds"] = trial.estimator.seconds
+                    grades = trial.estimator.held_out(task, index, test)
+                else:
+                    grades = trial.fit(known, task.y[train], groups).predict(unknown)
+                trial.predicted[index, test] = np.clip(grades, *task.bounds)
                 advance()
             parts[index, test] = sensing.fit_domain(known, seed).parts(unknown)
     return HeldOut(trials, domain, parts)

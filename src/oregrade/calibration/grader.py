@@ -71,13 +71,21 @@ def clipped(grade: Tensor, bounds: tuple[float | None, float | None]) -> Tensor:
 
 
 def check_agreement(
-    graders: Mapping[str, Grader], totals: Sequence[Total], X: Floats, from_graph: Floats
+    graders: Mapping[str, Grader],
+    totals: Sequence[Total],
+    X: Floats,
+    inputs: int,
+    from_graph: Floats,
 ) -> None:
-    """A graph restates its model, so no calibration is made until the two are seen to agree."""
+    """A graph restates its model, so no calibration is made until the two are seen to agree.
+
+    Any columns of `X` past the `inputs` are a network's tiles.
+    """
     raw = {name: grader.model.predict(X) for name, grader in graders.items()}
     grades = keeping_totals({n: np.clip(raw[n], *g.bounds) for n, g in graders.items()}, totals)
-    expected = np.stack([g(X, raw[n], grades[n]) for n, g in graders.items()], axis=2)
+    expected = np.stack([g(X[:, :inputs], raw[n], grades[n]) for n, g in graders.items()], axis=2)
     size = np.abs(expected).max(axis=1, keepdims=True)
     size[-1] += 10  # a distance near zero is the root of a rounding error
-    if not np.all(np.abs(from_graph - expected) <= TOLERANCE * size):
+    tolerance = [getattr(grader.model, "tolerance", TOLERANCE) for grader in graders.values()]
+    if not np.all(np.abs(from_graph - expected) <= size * tolerance):
         raise RuntimeError("The compiled graph disagrees with the fitted model. This is a bug.")

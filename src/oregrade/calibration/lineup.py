@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from oregrade.calibration.recipes import RECIPES, Layout
+from oregrade.calibration.recipes import RECIPES, SUMMARIES, Layout
 from oregrade.errors import InputError, suggestion
 from oregrade.runtime.manifest import Settings
 from oregrade.samples import plain
@@ -26,8 +26,8 @@ def check_settings(settings: Settings) -> None:
     if not settings.targets:
         raise InputError("Name at least one target: the column of assays to predict.")
     for name in (settings.model, *settings.compare):
-        if name not in RECIPES:
-            raise InputError(f"There is no model '{name}'. {suggestion(name, RECIPES)}")
+        if name not in SUMMARIES:
+            raise InputError(f"There is no model '{name}'. {suggestion(name, SUMMARIES)}")
     for name in (*settings.own_lines, *settings.classes):
         if plain(name) not in map(plain, settings.targets):
             raise InputError(f"'{name}' is not a target. {suggestion(name, settings.targets)}")
@@ -41,14 +41,17 @@ def for_target(values: Mapping[str, Value], target: str) -> Value | None:
     return next((value for name, value in values.items() if plain(name) == plain(target)), None)
 
 
-def lineup(target: str, layout: Layout, samples: int, settings: Settings) -> dict[str, Any]:
+def lineup(
+    target: str, layout: Layout, samples: int, settings: Settings, networks: Mapping[str, Any]
+) -> dict[str, Any]:
     """Unfitted estimators by name, the calibration's own first."""
     model = settings.model
     if model == "auto" and samples < FEWEST_FOR_BLEND:
         model = "pls" if layout.spectra else "ridge" if layout.own is None else "line"
 
     def lacking(name: str) -> list[str]:
-        return [need for need in RECIPES[name].needs if getattr(layout, need) is None]
+        needs = () if name in networks else RECIPES[name].needs
+        return [need for need in needs if getattr(layout, need) is None]
 
     for name in (model, *settings.compare):
         if needs := lacking(name):
@@ -57,5 +60,11 @@ def lineup(target: str, layout: Layout, samples: int, settings: Settings) -> dic
     rivals = paper if model in paper else paper[-1:] if model == "auto" else ()
     if layout.colours:
         baselines, rivals = ("ridge",), ()
+    if model in networks:
+        rivals = ("auto",) if layout.colours else XRF_PAPER
     names = dict.fromkeys((model, *baselines, *rivals, *settings.compare))
-    return {name: RECIPES[name].estimator(layout) for name in names if not lacking(name)}
+    return {
+        name: networks.get(name) or RECIPES[name].estimator(layout)
+        for name in names
+        if not lacking(name)
+    }

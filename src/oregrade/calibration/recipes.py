@@ -133,3 +133,11 @@ RECIPES: dict[str, Recipe] = {
         lambda layout: _on_components(models.IPSOELMRegressor(random_state=layout.seed)),
     ),
 }
+
+# These need the `neural` extra, and are fitted for all targets at once: see networks.py.
+NETWORKS = {
+    "lightvgg": "Multi-LightVGG: a convolutional network on a photograph's tiles, for all targets",
+    "resnet18": "The same, with ResNet-18 as the layers that the targets share",
+    "transformer": "A Transformer encoder on a table's inputs, for all targets",
+}
+SUMMARIES = {name: recipe.summary for name, recipe in RECIPES.items()} | NETWORKS

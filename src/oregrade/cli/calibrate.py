@@ -77,6 +77,12 @@ def calibrate(
         _option("LIST", "Fix it: none, steps, absorbance, snv, msc, continuum, smooth, d1, d2:21."),
     ] = None,
     phase: Annotated[int | None, _option("N", "The beam, for XRF files with several.")] = None,
+    preset: Annotated[
+        str, _option("NAME", "A network's size and schedule: quick, or paper, which takes hours.")
+    ] = "quick",
+    weighting: Annotated[
+        str, _option("NAME", "How a network balances its targets: mgda or equal.")
+    ] = "mgda",
     folds: Annotated[int | None, _option("K", "Validation folds: 10, or 5 for many rows.")] = None,
     repeats: Annotated[int, _option("N", "Repeat the validation on new folds.")] = 1,
     seed: Annotated[int, _option("N", "Fixes the folds and every random draw.")] = 0,
@@ -84,12 +90,13 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Calibrate readings against assays, and report the held-out error."""
+    from oregrade.calibration.networks import discard_checkpoints
     from oregrade.reports.account import Account
     from oregrade.reports.summary import summary_json, summary_text
 
     check_output(output, (readings, assays))
     check_ending(output, ".ogc")
-    page = output.with_suffix(".html")
+    page, checkpoints = output.with_suffix(".html"), output.with_suffix(".checkpoints")
     if report:
         check_output(page, (readings, assays))
     calibration = _calibrate_asking(
@@ -109,6 +116,9 @@ def calibrate(
         ranges=ranges or (),
         preprocess=preprocess,
         phase=phase,
+        preset=preset,
+        weighting=weighting,
+        checkpoints=checkpoints,
         folds=folds,
         repeats=repeats,
         seed=seed,
@@ -117,6 +127,8 @@ def calibrate(
         **asdict(reading) | {"images": images},
     )
     calibration.save(output)
+    if calibration.manifest.targets[0].training:
+        discard_checkpoints(checkpoints)
     if report:
         with progress_bar("Writing the report"):
             api.report(calibration, page)

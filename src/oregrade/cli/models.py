@@ -3,8 +3,8 @@
 
 def models() -> None:
     """List the models that calibrate can use."""
-    from oregrade.calibration.recipes import RECIPES
+    from oregrade.calibration.recipes import SUMMARIES
 
-    width = max(map(len, RECIPES))
-    for name, recipe in RECIPES.items():
-        print(f"{name:{width}}  {recipe.summary}")
+    width = max(map(len, SUMMARIES))
+    for name, summary in SUMMARIES.items():
+        print(f"{name:{width}}  {summary}")

@@ -64,8 +64,7 @@ def build(architecture: str, preset: Preset, inputs: int, targets: int) -> Netwo
         else resnet18(preset.width)
     )
     for layer in backbone.modules():
-        if isinstance(layer, nn.Conv2d):
-            # PyTorch's own start shrinks the signal at each layer, and little survives eight.
+        if preset.he and isinstance(layer, nn.Conv2d):
             nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
     return Network(backbone, (_levels_head(length, hidden) for _ in range(targets)))
 

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from oregrade.calibration.recipes import RECIPES
+from oregrade.calibration.recipes import SUMMARIES
 from oregrade.files import atomic
 from oregrade.reports import wording
 from oregrade.reports.account import Account, TargetAccount
 from oregrade.reports.figures import Charts
 from oregrade.reports.picture_figures import PictureCharts
 from oregrade.reports.spectral_figures import SpectralCharts
+from oregrade.reports.training_figures import TrainingCharts
 
 
 def write_page(account: Account, path: Path) -> None:
@@ -21,8 +22,9 @@ def write_page(account: Account, path: Path) -> None:
         sections=[(p, wording.verdict(account, p), _charts(account, p)) for p in account.targets],
         spectral=_spectral_charts(account),
         pictured=_picture_charts(account),
+        trained=_training_charts(account),
         sources=[Path(source).name for source in account.sources],
-        descriptions={name: recipe.summary for name, recipe in RECIPES.items()},
+        descriptions=SUMMARIES,
     )
 
 
@@ -52,6 +54,11 @@ def _charts(account: Account, part: TargetAccount) -> Charts | None:
 def _picture_charts(account: Account) -> dict[str, PictureCharts]:
     parts = (part for part in account.targets if part.relative)
     return {p.target.name: PictureCharts(p.held_out) for p in parts if p.held_out is not None}
+
+
+def _training_charts(account: Account) -> dict[str, list[TrainingCharts]]:
+    targets = account.manifest.targets
+    return {t.name: [TrainingCharts(fit, len(targets)) for fit in t.training] for t in targets}
 
 
 def _spectral_charts(account: Account) -> dict[str, SpectralCharts]:

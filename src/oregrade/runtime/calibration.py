@@ -20,7 +20,7 @@ from oregrade.runtime.equation import equation_text
 from oregrade.runtime.manifest import Manifest
 from oregrade.runtime.naming import naming_column, row_names
 from oregrade.runtime.reasons import extrapolation_reasons
-from oregrade.runtime.sensing import graph_features, measure
+from oregrade.runtime.sensing import graph_features, measure, with_tiles
 from oregrade.runtime.session import OUTPUTS, GraphError, open_session
 from oregrade.samples import Floats, Samples
 
@@ -51,7 +51,7 @@ class Calibration:
         self.targets = [target.name for target in manifest.targets]
         self._session = open_session(self.graph)
         has_classes = any(target.classes for target in manifest.targets)
-        self._is_plain = not (manifest.transfer or has_classes)
+        self._is_plain = not (manifest.transfer or manifest.tile_side or has_classes)
         self._grade_columns = [name + end for end in ("", "_low", "_high") for name in self.targets]
 
     @classmethod
@@ -152,7 +152,11 @@ class Calibration:
         features, reason = prepared.features, prepared.faults
         usable = reason == ""
         outputs = np.full((len(OUTPUTS), len(samples), len(self.targets)), np.nan)
-        outputs[:, usable] = self.run(features if usable.all() else features[usable])
+        if self.manifest.tile_side:
+            for row in np.flatnonzero(usable).tolist():  # one picture's tiles in memory at a time
+                outputs[:, [row]] = self.run(with_tiles(self.manifest, samples, row, features[row]))
+        else:
+            outputs[:, usable] = self.run(features if usable.all() else features[usable])
         overflowed = usable & ~np.isfinite(outputs).all(axis=(0, 2))
         outputs[:, overflowed] = np.nan
         reason[overflowed] = "the inputs are too far from the calibration's to give a number"

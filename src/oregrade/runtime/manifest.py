@@ -72,6 +72,16 @@ class AssayCounts(Record):
     excluded: int
 
 
+class Training(Record):
+    """One target's part in a network's training, by epoch. Losses are shares of its range."""
+
+    model: str
+    kept_epoch: int
+    training_loss: list[float]
+    held_out_loss: list[float]
+    task_weight: list[float]
+
+
 class Target(Record):
     name: str
     unit: str | None
@@ -88,6 +98,7 @@ class Target(Record):
     influence: dict[str, float]  # the grade's change for one standard deviation of each input
     equation: list[Term] | None
     classes: Classes | None = None
+    training: list[Training] = []
     validation: Validation
 
 
@@ -119,6 +130,8 @@ class Settings(Record):
     images: str | None = None
     region: str | None = None
     white: str | None = None
+    preset: str = "quick"
+    weighting: str = "mgda"
     folds: int | None = None
     repeats: int = 1
     seed: int = 0
@@ -156,6 +169,7 @@ class Manifest(Record):
     net_lines: NetLines | None = None  # how raw XRF spectra give those columns
     spectrum: Spectrum | None = None
     pictures: Pictures | None = None  # how photographs give the inputs
+    tile_side: int | None = Field(None, ge=1, le=224)  # if a network reads their tiles too
     transfer: Transfer | None = None  # from the instrument that `targets` describe
     targets: list[Target] = Field(min_length=1)
     totals: list[Total] = []
@@ -171,4 +185,7 @@ class Manifest(Record):
     @property
     def width(self) -> int:
         """The columns of the graph's `features`."""
+        if self.pictures and self.tile_side:
+            rows, columns = self.pictures.preparation.grid
+            return len(self.inputs) + rows * columns * self.tile_side**2 * 3
         return self.spectrum.width if self.spectrum else len(self.inputs)

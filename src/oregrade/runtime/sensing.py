@@ -31,5 +31,12 @@ def measure(manifest: Manifest, samples: Samples) -> Prepared:
     return prepared
 
 
+def with_tiles(manifest: Manifest, samples: Samples, row: int, colour: Floats) -> Floats:
+    """One usable picture's features for a network: its colour, then every pixel of its tiles."""
+    assert manifest.pictures and manifest.tile_side and samples.pictures is not None
+    tiles = manifest.pictures.preparation.tiles(samples.pictures[row], manifest.tile_side)
+    return np.append(colour, tiles.astype(float))[None]
+
+
 def graph_features(manifest: Manifest, measured: Floats) -> Floats:
     return manifest.spectrum.features(measured) if manifest.spectrum else measured

@@ -13,7 +13,9 @@ OUTPUTS = ["grade", "low", "high", "distance"]
 # Arithmetic only: nothing here loops, holds a subgraph or names a file.
 OPERATORS = (
     "Abs Add Concat Div Exp Floor Gather Gemm Identity Log MatMul Max Min Mul Pow ReduceMax "
-    "ReduceMin ReduceSum ReduceSumSquare Sigmoid Sign Slice Sqrt Sub"
+    "ReduceMin ReduceSum ReduceSumSquare Sigmoid Sign Slice Sqrt Sub "
+    # Networks:
+    "Cast Conv LayerNormalization MaxPool ReduceMean Relu Reshape Softmax Transpose"
 )
 _PLAIN_ATTRIBUTES = {onnx.AttributeProto.INT, onnx.AttributeProto.INTS, onnx.AttributeProto.FLOAT}
 
