@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import count
+from pathlib import Path
 from typing import Any
 from warnings import catch_warnings
 
@@ -16,23 +17,27 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from oregrade.calibration.campaign import Campaign
-from oregrade.calibration.cross_validation import cross_validate
+from oregrade.calibration.cross_validation import HeldOut, hold_out, judge, keep_total
 from oregrade.calibration.grader import Grader, check_agreement, compile_graph
 from oregrade.calibration.line_sensing import LineSensing
 from oregrade.calibration.lineup import check_settings, for_target, lineup
+from oregrade.calibration.networks import Networks, SharedNetwork, check_networks
+from oregrade.calibration.picture_sensing import PictureSensing
 from oregrade.calibration.sensing import Sensing
 from oregrade.calibration.spectral_sensing import SpectralSensing
 from oregrade.calibration.splits import Splits, outer_splits, tuning_groups
 from oregrade.calibration.statistics import summarise
 from oregrade.calibration.task import Readings, Task
+from oregrade.calibration.totals import find_totals, in_common_groups, on_common_rows, total_note
+from oregrade.calibration.worst_pictures import with_worst_pictures
 from oregrade.errors import InputError, listing
 from oregrade.models.fitting import fit_clone, summary_of
 from oregrade.runtime import archive
 from oregrade.runtime.calibration import Calibration
-from oregrade.runtime.manifest import Manifest, Target, Term
+from oregrade.runtime.manifest import Manifest, Target, Term, Total
 from oregrade.samples import Cell, Floats
 
-Progress = Callable[[int, int], None]  # fits done, and fits in all
+Progress = Callable[[int, int], None]  # fits and epochs: those done, and all
 
 MOST_ROWS = 1_000_000
 MOST_VALUES = 100_000_000  # which keeps the file under the size that can be opened
@@ -52,9 +57,12 @@ class Plan:
         return len(self.estimators) * sum(map(len, self.splits.rounds)) + 1
 
 
-def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibration:
+def calibrate(
+    campaign: Campaign, progress: Progress | None = None, checkpoints: Path | None = None
+) -> Calibration:
     """Everything that can be refused is refused before the first fit."""
     check_settings(campaign.settings)
+    check_networks(campaign.settings)
     if len(campaign.samples) > MOST_ROWS:
         raise InputError(f"{campaign.samples.source} is over the limit of {MOST_ROWS:,} rows.")
     sensing = _sensing(campaign)
@@ -64,24 +72,34 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
             f"{MOST_VALUES:,}. Use fewer readings, or fewer channels with --range."
         )
     readings = _readings(campaign, sensing)
-    plans = _plans(campaign, readings)
-    done, total = count(1), sum(plan.fits for plan in plans)
+    plans, totals, networks = _plans(campaign, readings)
+    done, total = count(1), sum(plan.fits for plan in plans) + networks.epochs
 
     def advance() -> None:
         if progress:
             progress(next(done), total)
 
+    networks.train(checkpoints, advance)
     threads = 1 if len(readings.ids) < THREADED_ROWS else None
     # A solver that stops early shows in the held-out error, which is what the user judges by.
     with threadpool_limits(threads), catch_warnings(action="ignore", category=ConvergenceWarning):
-        fits = [_fit(plan, campaign, advance) for plan in plans]
-    graders, targets, tables = zip(*fits, strict=True)
-    graph, views = compile_graph(graders, len(sensing.names))
+        seed = campaign.settings.seed
+        tried = {
+            p.task.name: hold_out(p.task, p.estimators, p.splits, seed, advance) for p in plans
+        }
+        for parts_total in totals:
+            keep_total(tried, parts_total)
+        fits = [_fit(plan, tried[plan.task.name], campaign, advance) for plan in plans]
+    in_order, targets, tables = zip(*fits, strict=True)
+    graders = dict(zip(tried, in_order, strict=True))
+    graph, views = compile_graph(graders, totals, len(sensing.names))
 
     held_out = pl.concat(tables)
+    if isinstance(sensing, PictureSensing):
+        held_out = with_worst_pictures(held_out, campaign.samples, sensing.pictures)
     fitted, places = np.unique(held_out["row"], return_inverse=True)
     features = sensing.features[fitted]
-    notes = [*campaign.notes, *sensing.notes, *_unusable_notes(readings)]
+    notes = [*campaign.notes, *sensing.notes, *_unusable_notes(readings), *map(total_note, totals)]
     manifest = Manifest(
         written_by=f"oregrade {version('oregrade')}",
         created=datetime.now(UTC).replace(microsecond=0),
@@ -89,6 +107,8 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
         data_hash=_data_hash(features, plans),
         id_column=campaign.id_column(sensing.names),
         targets=list(targets),
+        totals=totals,
+        tile_side=networks.tile_side,
         settings=campaign.settings,
         notes=notes + [note for plan in plans for note in plan.task.notes],
         **sensing.manifest_fields(targets, views),
@@ -100,14 +120,18 @@ def calibrate(campaign: Campaign, progress: Progress | None = None) -> Calibrati
     }
     calibration = Calibration(manifest, parts)
     # Halfway between readings as well, where a kernel has not been told the answer.
-    probe = _spread_out(features)
+    probe = networks.probe() if manifest.tile_side else _spread_out(features)
     probe = np.vstack([probe, (probe + probe[::-1]) / 2])
-    check_agreement(graders, probe, calibration.run(probe))
+    check_agreement(graders, totals, probe, len(sensing.names), calibration.run(probe))
     return calibration
 
 
 def _sensing(campaign: Campaign) -> Sensing:
     settings, spectra = campaign.settings, campaign.samples.spectra
+    if settings.images:
+        return PictureSensing(campaign)
+    if settings.region or settings.white:
+        raise InputError("--region and --white are for photographs. Give --images COL too.")
     if spectra is not None and not settings.inputs and spectra.unit != "keV":
         return SpectralSensing(campaign)
     if settings.ranges or settings.preprocess:
@@ -140,7 +164,7 @@ def _unusable_notes(readings: Readings) -> list[str]:
     )
 
 
-def _plans(campaign: Campaign, readings: Readings) -> list[Plan]:
+def _plans(campaign: Campaign, readings: Readings) -> tuple[list[Plan], list[Total], Networks]:
     settings = campaign.settings
     columns = [name + end for name in campaign.assays for end in _OUTPUT_ENDINGS]
     if len({*columns, "status", "reason"}) < len(columns) + 2:
@@ -149,27 +173,37 @@ def _plans(campaign: Campaign, readings: Readings) -> list[Plan]:
             "Rename one."
         )
     excluded = campaign.exclusions(readings.ids)
-    plans = []
-    for name, assays in campaign.assays.items():
-        task = Task.of(assays, readings, excluded[name])
-        estimators = lineup(name, readings.sensing.layout(name), task.samples, settings)
-        plans.append(Plan(task, estimators, outer_splits(task, settings)))
-    return plans
+    totals = find_totals(campaign.assays, excluded)
+    columns_used = on_common_rows(campaign.assays, excluded, totals)
+    tasks = {name: Task.of(c, readings, excluded[name]) for name, c in columns_used.items()}
+    tasks = in_common_groups(tasks, totals)
+    plans, networks = [], Networks([*tasks.values()], settings)
+    for name, task in tasks.items():
+        layout = readings.sensing.layout(name)
+        estimators = lineup(name, layout, task.samples, settings, networks.members)
+        splits = networks.splits_of(task) if networks.members else outer_splits(task, settings)
+        plans.append(Plan(task, estimators, splits))
+    return plans, totals, networks
 
 
 def _fit(
-    plan: Plan, campaign: Campaign, advance: Callable[[], None]
+    plan: Plan, held_out: HeldOut, campaign: Campaign, advance: Callable[[], None]
 ) -> tuple[Grader, Target, pl.DataFrame]:
     task, settings, sensing = plan.task, campaign.settings, plan.task.readings.sensing
-    outcome = cross_validate(task, plan.estimators, plan.splits, settings.seed, advance)
+    outcome = judge(task, plan.splits, held_out)
     X, (name, estimator) = task.features(), next(iter(plan.estimators.items()))
-    model = fit_clone(estimator, X, task.y, tuning_groups(task, np.arange(len(X))))
+    networks = [e for e in plan.estimators.values() if isinstance(e, SharedNetwork)]
+    if estimator in networks:
+        model = estimator.head(task.name)
+    else:
+        model = fit_clone(estimator, X, task.y, tuning_groups(task, np.arange(len(X))))
     grader = Grader(
         model, outcome.domain, sensing.fit_box(X, task.y), outcome.interval, task.bounds
     )
     advance()
 
-    influence = grader.influence(_spread_out(X), sensing.nudges(X))
+    reads_tiles = estimator in networks and settings.images
+    influence = {} if reads_tiles else grader.influence(_spread_out(X), sensing.nudges(X))
     validation = summarise(outcome.table, plan.splits.method)
     own = sensing.layout(task.name).own
     target = Target(
@@ -188,6 +222,7 @@ def _fit(
         influence=influence,
         equation=_equation(model, sensing.names),
         classes=for_target(settings.classes, task.name),
+        training=[network.curves(task.name) for network in networks],
         validation=validation.model_copy(update={"comparison": outcome.comparison}),
     )
     return grader, target, outcome.table.select(pl.lit(task.name).alias("target"), pl.all())

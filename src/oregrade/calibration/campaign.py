@@ -43,6 +43,7 @@ class Campaign:
         """With `optional`, the settings' columns need not all be there."""
         options = replace(
             options,
+            images=options.images or settings.images,
             text=(*options.text, *filter(None, (settings.group, settings.by))),
             numbers=(*options.numbers, *settings.inputs, *settings.targets),
         )
@@ -101,7 +102,16 @@ class Campaign:
             codings.append(np.where(joined < 0, -1 - np.arange(len(joined)), joined))
         if self.settings.group:
             codings.append(label_codes(labels(self.samples.column(self.settings.group))))
+        if (shots := self.repeat_shots()) is not None:
+            codings.append(shots)
         return merge(codings)
+
+    def repeat_shots(self) -> Indices | None:
+        """One code for pictures of equal assays, unless `--group` names each one's sample."""
+        if self.samples.pictures is None or self.settings.group:
+            return None
+        assays = np.column_stack([column.values for column in self.assays.values()])
+        return np.unique(np.nan_to_num(assays, nan=np.inf), axis=0, return_inverse=True)[1]
 
     def streams(self) -> pl.Series:
         """Each row's stream, spelt as it was first; "" without `--by`."""

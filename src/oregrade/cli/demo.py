@@ -8,7 +8,7 @@ import typer
 
 from oregrade.errors import InputError
 
-Kind = Literal["xrf", "spectra", "sorting"]
+Kind = Literal["xrf", "spectra", "images", "sorting"]
 MARKER = "SIMULATED.txt"
 
 

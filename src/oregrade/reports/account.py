@@ -13,6 +13,7 @@ from oregrade.calibration.findings import (
     neighbours_agree,
     suspect_assays,
 )
+from oregrade.calibration.relative_errors import RelativeErrors
 from oregrade.errors import listing
 from oregrade.runtime.calibration import Calibration
 from oregrade.runtime.manifest import Manifest, Target
@@ -29,6 +30,7 @@ class TargetAccount:
     bands: list[Band]
     classes: list[ClassTally]
     neighbours_agree: bool = False
+    relative: RelativeErrors | None = None  # for photographs
 
     @classmethod
     def of(cls, target: Target, held_out: pl.DataFrame | None) -> Self:
@@ -36,6 +38,7 @@ class TargetAccount:
             return cls(target, None, [], [], [])
         rows = held_out.filter(target=target.name)
         classes = class_tallies(rows, target.classes) if target.classes else []
+        relative = RelativeErrors.of(rows) if "thumbnail" in rows else None
         return cls(
             target,
             rows,
@@ -43,6 +46,7 @@ class TargetAccount:
             grade_bands(rows),
             classes,
             neighbours_agree(rows),
+            relative,
         )
 
 
@@ -75,6 +79,10 @@ class Account:
         if spectrum := self.manifest.spectrum:
             axis, unit = spectrum.axis, f" {spectrum.unit}" if spectrum.unit else ""
             return f"{len(axis):,} channels, from {axis[0]:g} to {axis[-1]:g}{unit}"
+        if pictures := self.manifest.pictures:
+            region, white = pictures.preparation.region, pictures.preparation.white
+            reference = f"against the white at {white}" if white else "with no white reference"
+            return f"the colour at {region} of each picture, {reference}"
         names = [spec.name for spec in self.manifest.inputs]
         kind = "net lines from the spectra" if self.manifest.net_lines else "in all"
         return f"{listing(names, 100)} ({len(names)} {kind})"

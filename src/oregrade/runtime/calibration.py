@@ -22,7 +22,7 @@ from oregrade.runtime.equation import equation_text
 from oregrade.runtime.manifest import Manifest
 from oregrade.runtime.naming import naming_column, row_names
 from oregrade.runtime.reasons import extrapolation_reasons
-from oregrade.runtime.sensing import graph_features, measure
+from oregrade.runtime.sensing import graph_features, measure, with_tiles
 from oregrade.runtime.session import OUTPUTS, GraphError, open_session
 from oregrade.samples import Floats, Samples
 
@@ -54,7 +54,7 @@ class Calibration:
         self.targets = [target.name for target in manifest.targets]
         self._session = open_session(self.graph)
         has_classes = any(target.classes for target in manifest.targets)
-        self._is_plain = not (manifest.transfer or has_classes)
+        self._is_plain = not (manifest.transfer or manifest.tile_side or has_classes)
         self._grade_columns = [name + end for end in ("", "_low", "_high") for name in self.targets]
 
     @classmethod
@@ -115,6 +115,7 @@ class Calibration:
         """One row for each reading: its id, each target's grade and 90% interval, and a status.
 
         `readings` is a path, a pandas or polars frame, or a mapping of input to values.
+        For photographs it may also be a picture, a folder of them or a list of either.
         """
         samples = read(readings, self.read_options(ReadOptions(**read_options)))
         return self._frame(samples, self.id_column(samples))
@@ -163,7 +164,11 @@ class Calibration:
         features, reason = prepared.features, prepared.faults
         usable = reason == ""
         outputs = np.full((len(OUTPUTS), len(samples), len(self.targets)), np.nan)
-        outputs[:, usable] = self.run(features if usable.all() else features[usable])
+        if self.manifest.tile_side:
+            for row in np.flatnonzero(usable).tolist():  # one picture's tiles in memory at a time
+                outputs[:, [row]] = self.run(with_tiles(self.manifest, samples, row, features[row]))
+        else:
+            outputs[:, usable] = self.run(features if usable.all() else features[usable])
         overflowed = usable & ~np.isfinite(outputs).all(axis=(0, 2))
         outputs[:, overflowed] = np.nan
         reason[overflowed] = "the inputs are too far from the calibration's to give a number"
@@ -199,6 +204,10 @@ class Calibration:
         ids = (self.manifest.id_column,) if self.manifest.id_column else ()
         numbers = (*options.numbers, *self.inputs)
         unit = options.axis_unit or self.manifest.settings.axis_unit
+        if self.manifest.pictures:
+            options = replace(options, images=options.images or self.manifest.pictures.column)
+        elif options.images:
+            raise InputError("--images is for a calibration from photographs, and this is not one.")
         return replace(
             options, text=(*options.text, *ids), numbers=numbers, axis_unit=unit, keep_damaged=True
         )

@@ -15,6 +15,8 @@ def measure(manifest: Manifest, samples: Samples) -> Prepared:
     if manifest.spectrum:
         values, faults = manifest.spectrum.measure(samples)
         prepared = Prepared(values, faults, np.full(len(samples), "", dtype=object))
+    elif manifest.pictures:
+        prepared = manifest.pictures.measure(samples)
     elif manifest.net_lines:
         phase = manifest.settings.phase
         prepared = prepare(with_net_lines(samples, manifest.net_lines, phase), manifest.inputs)
@@ -27,6 +29,13 @@ def measure(manifest: Manifest, samples: Samples) -> Prepared:
     if manifest.transfer:
         prepared = replace(prepared, features=manifest.transfer.correction(prepared.features))
     return prepared
+
+
+def with_tiles(manifest: Manifest, samples: Samples, row: int, colour: Floats) -> Floats:
+    """One usable picture's features for a network: its colour, then every pixel of its tiles."""
+    assert manifest.pictures and manifest.tile_side and samples.pictures is not None
+    tiles = manifest.pictures.preparation.tiles(samples.pictures[row], manifest.tile_side)
+    return np.append(colour, tiles.astype(float))[None]
 
 
 def graph_features(manifest: Manifest, measured: Floats) -> Floats:
