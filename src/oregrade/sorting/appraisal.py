@@ -12,7 +12,7 @@ from oregrade.sorting.bootstrap import Bootstrap
 from oregrade.sorting.curves import roc
 from oregrade.sorting.feed import GAIN, MASS, METAL, Feed
 from oregrade.sorting.trial import Trial
-from oregrade.sorting.verdict import NEAR, judge
+from oregrade.sorting.verdict import NEAR, clearly_breaks, judge
 
 ALL_INPUTS = "all together"
 PRICE_FACTORS = (0.5, 0.75, 1.0, 1.25, 1.5)
@@ -91,13 +91,13 @@ def _at_price(
 def _richest_rock(trial: Trial, feed: Feed, bootstrap: Bootstrap) -> RichestRock:
     """The rock that holds the most of what is paid for, and the answer had it not been picked."""
     rock = int((np.maximum(feed.aim.weights, 0) @ feed.rocks[METAL:]).argmax())
-    rest, priced = feed.without(rock), feed.economics.priced
+    rest, priced = feed.without(feed.assays.rows_of(rock)), feed.economics.priced
     scores, accept = trial.decisions(rest)
     judgement = judge(rest, scores, accept, bootstrap)
     return RichestRock(
         id=feed.assays.ids[rock],
         grade=feed.assays.values[rock, 0],
-        metal_share=feed.total[METAL, rock] / (feed.total[METAL].sum() or 1),
+        metal_share=feed.metal_share(rock),
         value_per_t=rest.worth(rest.product(accept)).sum() if priced else None,
         advantage_per_t=judgement.advantage if priced else None,
         verdict=judgement.verdict,
@@ -116,7 +116,9 @@ def _rivals(
         value = bootstrap.ratio(feed.worth(product), feed.total[MASS])
         if index == 0:
             first = value
-        ranks.append((index == 0, all(feed.met(product).values()), feed.merit(product).sum()))
+        # A narrow miss of a product grade is better than meeting it with no product.
+        usable, auc = not clearly_breaks(feed, product, bootstrap), _auc(feed, scores)
+        ranks.append((index == 0, usable, feed.merit(product).sum(), auc or 0))
         rivals.append(
             Rival(
                 name=name,
@@ -125,7 +127,7 @@ def _rivals(
                 mass_pull=accepted.mass,
                 recovery=accepted.recoveries[0],
                 product_grade=accepted.grades[0],
-                auc=_auc(feed, scores),
+                auc=auc,
             )
         )
     return [rivals[k] for k in sorted(range(len(rivals)), key=ranks.__getitem__, reverse=True)]

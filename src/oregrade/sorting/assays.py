@@ -1,12 +1,12 @@
 """What the laboratory, the scale and the geologist say of each rock."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from oregrade.calibration.inputs import refuse_text
+from oregrade.calibration.inputs import check_numbers
 from oregrade.errors import InputError, listing, suggestion
 from oregrade.runtime.naming import labels
 from oregrade.runtime.rule_manifest import Grade
@@ -14,6 +14,8 @@ from oregrade.samples import Cell, Column, Floats, Indices, Mask, Samples, plain
 from oregrade.sensors.lines import number_column
 
 ORE = "ore share"  # stands for a grade where a label alone says what is ore
+MOST_BIAS = 0.1  # of the head grade, from leaving out rocks that lack another column
+MASS_GAP = 50  # times the next rock's mass: grams typed among kilograms
 _ORE_WORDS = "1 1.0 true yes y ore accept accepted product concentrate keep"
 _WASTE_WORDS = "0 0.0 false no n waste gangue reject rejected barren tailings"
 
@@ -27,6 +29,11 @@ class Assays:
     values: Floats  # (rocks, grades)
     labelled: Mask | None
     sizes: pl.Series | None
+
+    def rows_of(self, row: int) -> Mask:
+        """Every row of the rock that is in this one."""
+        alike = (self.values == self.values[row]).all(axis=1) & (self.mass == self.mass[row])
+        return alike & (self.ids == self.ids[row]).to_numpy()
 
 
 def grade_values(samples: Samples, column: Column) -> tuple[Floats, list[str]]:
@@ -54,7 +61,7 @@ def grade_values(samples: Samples, column: Column) -> tuple[Floats, list[str]]:
 
 def mass_values(samples: Samples, name: str, needed: Mask) -> Floats:
     column = number_column(samples, name)
-    refuse_text(samples, column)
+    check_numbers(samples, column)
     if len(faulty := np.flatnonzero(needed & ~(column.values > 0))):
         mass = column.values[faulty[0]]
         fault = "missing" if np.isnan(mass) else f"negative ({mass:g})" if mass else "zero"
@@ -62,7 +69,29 @@ def mass_values(samples: Samples, name: str, needed: Mask) -> Floats:
             f"{samples.place(faulty[0])}: the mass in column '{column.name}' is {fault}. "
             "Every rock needs a mass above zero: correct it, or delete the row."
         )
+    heaviest = np.flatnonzero(needed)[np.argsort(-column.values[needed])[: needed.sum() // 10 + 1]]
+    masses = column.values[heaviest]
+    if len(gaps := np.flatnonzero(masses[:-1] > MASS_GAP * masses[1:])):
+        raise InputError(
+            f"{samples.place(heaviest[0])}: the mass in column '{column.name}' is {masses[0]:g}, "
+            f"but all except {gaps[0] + 1} are {masses[gaps[0] + 1]:g} or less. Put every mass in "
+            "one unit, or delete the row."
+        )
     return column.values
+
+
+def check_left_out(samples: Samples, columns: Mapping[str, Floats], kept: Mask) -> None:
+    """A penalty element is often assayed only in the ore, which alone is not the feed."""
+    main, grade = next(iter(columns.items()))
+    whole, part = np.nanmean(grade), grade[kept].mean()
+    if abs(part - whole) > MOST_BIAS * whole:
+        gaps = {name: np.isnan(own) & ~np.isnan(grade) for name, own in columns.items()}
+        name = max(gaps, key=lambda name: gaps[name].sum())
+        raise InputError(
+            f"{samples.place(int(gaps[name].argmax()))}: {name} is blank for {gaps[name].sum()} "
+            f"rocks that have {main}. Leaving them out would move its mean from {whole:.3g} to "
+            f"{part:.3g}. Fill the blanks in, if only with an estimate, or do without {name}."
+        )
 
 
 def split_label(label: str) -> tuple[str, list[str]]:

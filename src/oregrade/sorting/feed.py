@@ -34,6 +34,11 @@ class Feed:
 
     @classmethod
     def of(cls, assays: Assays, settings: RuleSettings, economics: Economics) -> Self:
+        if assays.grades[0].name == ORE and (wanted := economics.min_product_grade or 0) > 1:
+            raise InputError(
+                f"With a label and no --grade, the product grade is its share of ore, from 0 to 1. "
+                f"Write {wanted / 100:g} for {wanted:g}%, or give --grade."
+            )
         aim = aim_for(assays.grades, settings, economics)
         ore = Ore.of(assays, settings, economics, aim)
         feed = cls(assays, economics, aim, ore, *_weights(assays, economics, ore))
@@ -42,9 +47,14 @@ class Feed:
             return replace(feed, aim=replace(aim, break_even=float(average)))
         return feed
 
-    def without(self, rock: int) -> Self:
-        weights = np.where(np.arange(len(self.weights)) == rock, 0, self.weights)
+    def without(self, rows: Mask) -> Self:
+        weights = np.where(rows, 0, self.weights)
         return replace(self, weights=weights / weights.sum())
+
+    def metal_share(self, row: int) -> float:
+        """Of the main grade, in the rock of this row."""
+        metal = self.total[METAL]
+        return metal[self.assays.rows_of(row)].sum() / (metal.sum() or 1)
 
     @cached_property
     def rocks(self) -> Floats:

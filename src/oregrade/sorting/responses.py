@@ -18,6 +18,7 @@ from oregrade.sensors.lines import Input, Lines
 
 MOST_INPUTS = 500
 MOST_LEVELS = 50
+SAME_ASSAY = 0.15  # the median relative difference of a laboratory's repeats is under this
 USUAL_SILENCE = 0.02  # of the rocks; fewer with no signal at all are taken for faults
 
 
@@ -125,9 +126,32 @@ def _input_columns(
         reserved.remove(samples.column(settings.mass).name)
     columns, own_notes = choose_inputs(samples, patterns, reserved, campaign.assays_apart)
     notes += own_notes
+    _refuse_second_assay(campaign, patterns, columns)
     if len(columns) > MOST_INPUTS:
         raise InputError(f"{len(columns):,} inputs are over a rule's limit of {MOST_INPUTS}.")
     return columns
+
+
+def _refuse_second_assay(
+    campaign: Campaign, patterns: Sequence[str], columns: Sequence[Column]
+) -> None:
+    """A glob wide enough to match the assay may also match its repeat, a sensor beyond price."""
+    if campaign.assays_apart:
+        return
+    samples = campaign.samples
+    matches = [{column.name for column in samples.match([pattern])} for pattern in patterns]
+    for name in campaign.assays:
+        assay = samples.column(name)
+        meant = set().union(*(names for names in matches if assay.name not in names))
+        for column in (c for c in columns if c.name not in meant and c.unit == assay.unit):
+            both = (assay.values > 0) & np.isfinite(column.values)
+            errors = np.abs(column.values[both] / assay.values[both] - 1)
+            if both.any() and np.median(errors) < SAME_ASSAY:
+                raise InputError(
+                    f"{samples.source}: --inputs matches {column.name}, which looks like a second "
+                    f"assay of {assay.name} and would leak the answer. Narrow --inputs to the "
+                    f'sensors\' columns or, if a sensor measured it, add --inputs "{column.name}".'
+                )
 
 
 def _describe(lines: Lines, rows: Indices) -> list[Input]:

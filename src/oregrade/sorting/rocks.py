@@ -6,29 +6,30 @@ from typing import Any, Self
 import numpy as np
 
 from oregrade.calibration.campaign import Campaign
-from oregrade.calibration.groups import copies, merge
+from oregrade.calibration.groups import merge
 from oregrade.errors import InputError, listing
 from oregrade.readers import ReadOptions
 from oregrade.runtime.economics import LARGEST, Economics
 from oregrade.runtime.manifest import Settings
-from oregrade.runtime.naming import labels
+from oregrade.runtime.naming import labels, row_names
 from oregrade.runtime.rule_manifest import Grade, RuleSettings
-from oregrade.samples import Floats, Indices, Samples, plain
+from oregrade.samples import Floats, Samples, plain
 from oregrade.sorting.aim import aim_kind
 from oregrade.sorting.assays import (
     ORE,
     Assays,
+    check_left_out,
     grade_values,
     label_values,
     mass_values,
     split_label,
 )
+from oregrade.sorting.replicates import pooled, repeats, rock_column, same_rock
 from oregrade.sorting.responses import Responses, category_names
 
 FEWEST_ROCKS = 20
 FEWEST_GROUPS = 4
 MOST_ROCKS = 1_000_000
-MOST_COPIES = 10
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Rocks:
         grades, values, labelled = _grades(campaign, settings, economics, notes)
         assayed = ~np.isnan(values.sum(axis=1) + labelled)
         _require(samples, assayed.sum(), FEWEST_ROCKS, "rocks with an assay or a label")
+        named = {grade.name: own for grade, own in zip(grades, values.T, strict=True)}
+        check_left_out(samples, named | {"label": labelled}, assayed)
         rows = np.flatnonzero(assayed)
         if settings.mass:
             mass = mass_values(samples, settings.mass, assayed)[rows]
@@ -72,7 +75,9 @@ class Rocks:
                 f"{samples.place(rows[absurd[0, 0]])}: {numbers[tuple(absurd[0])]:g} is no "
                 "measurement. Leave the cell blank if it marks a missing value."
             )
-        ids = campaign.ids(names)
+        taken = {*campaign.reserved, *names, *categories}
+        id_column = campaign.id_column(names) or rock_column(samples, taken)
+        ids = row_names(samples, id_column)
         if not assayed.all():
             lacking = ids.filter(~assayed)
             notes.append(f"{len(lacking)} rocks lack an assay or label: {listing(lacking, 20)}.")
@@ -80,20 +85,28 @@ class Rocks:
             unread = [f"{ids[int(rows[k])]} ({responses.faults[k]})" for k in responses.unread]
             notes.append(f"{len(unread)} unreadable rocks go to the plant: {listing(unread, 10)}.")
 
-        groups = merge([campaign.groups(ids)[rows], _repeats(numbers)])
+        rock = same_rock(ids.gather(rows), mass, responses.features, values[rows])
+        groups = merge([campaign.groups(campaign.ids(names))[rows], repeats(numbers), rock])
+        mass, means = pooled(rock, mass, values[rows])
+        if again := len(rows) - rock.max() - 1:
+            notes.append(f"{again} rows repeat a rock, which weighs once, at its mean assay.")
         _require(samples, responses.usable.sum(), FEWEST_ROCKS, "rocks with a usable reading")
         _require(samples, len(set(groups[responses.usable])), FEWEST_GROUPS, "separate groups")
         sizes = labels(samples.column(economics.sizes.column))[rows] if economics.sizes else None
         is_ore = labelled[rows] == 1 if settings.label else None
-        assays = Assays(ids.gather(rows), groups, mass, grades, values[rows], is_ore, sizes)
-        return cls(responses, assays, campaign.sources, campaign.id_column(names), notes)
+        assays = Assays(ids.gather(rows), groups, mass, grades, means, is_ore, sizes)
+        return cls(responses, assays, campaign.sources, id_column, notes)
 
 
 def _campaign(
     source: Any, assay_file: Any, settings: RuleSettings, economics: Economics, options: ReadOptions
 ) -> tuple[Campaign, list[str]]:
     """The campaign, and the names of its categories."""
-    grades = {plain(name): name for name in (settings.grade, *economics.elements) if name}
+    # The main grade is what is paid for, wherever the file lists it.
+    elements = sorted(economics.elements.items(), key=lambda e: (not e[1].price, e[1].penalty > 0))
+    if not settings.grade and elements and elements[0][1].penalty and not elements[0][1].price:
+        raise InputError(f"{elements[0][0]} is a penalty. Name what is paid for with --grade.")
+    grades = {plain(name): name for name in (settings.grade, *dict(elements)) if name}
     if not grades and (not settings.label or settings.cutoff is not None):
         raise InputError(
             "Name the column of assays with --grade, or of ore and waste with --label."
@@ -139,13 +152,6 @@ def _grades(
         grades.append(Grade(name=ORE, unit=None))
         values.append(np.maximum(labelled, rich))
     return grades, np.column_stack(values), labelled
-
-
-def _repeats(numbers: Floats) -> Indices:
-    """One code for a row and its copies."""
-    codes = copies(np.nan_to_num(numbers), numbers[:, -1])
-    # A coarse sensor gives many rocks the same row. Those are separate rocks, and not copies.
-    return np.where(np.bincount(codes)[codes] > MOST_COPIES, -1 - np.arange(len(codes)), codes)
 
 
 def _require(samples: Samples, count: int, fewest: int, what: str) -> None:

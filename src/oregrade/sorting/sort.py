@@ -14,6 +14,7 @@ from oregrade.runtime.economics import Economics
 from oregrade.runtime.rule import Rule
 from oregrade.runtime.rule_manifest import RuleManifest, RuleSettings
 from oregrade.sorting.appraisal import appraise
+from oregrade.sorting.assays import ORE
 from oregrade.sorting.choice import choose_threshold
 from oregrade.sorting.feed import Feed
 from oregrade.sorting.fitting import Progress, run_trial
@@ -65,7 +66,12 @@ def make_rule(
 def revalue(rule: Rule, cutoff: float | None, economics: Economics) -> Rule:
     """The model stays. Its threshold and its verdict are found again, from the kept predictions."""
     trial, settings = Trial.of(rule), rule.manifest.settings
-    if cutoff is not None:
+    if cutoff not in (None, settings.cutoff):
+        if rule.manifest.grades[-1].name == ORE:
+            raise InputError(
+                "--cutoff cannot change in a rule that learnt which rocks are ore from a label. "
+                "Run sort on the rocks, with --grade."
+            )
         settings = settings.model_copy(update={"cutoff": cutoff})
     feed = Feed.of(trial.assays, settings, economics)
     _require_two_classes(rule.manifest.sources[-1], feed, settings)

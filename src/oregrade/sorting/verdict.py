@@ -65,19 +65,26 @@ def judge(feed: Feed, scores: Floats, accept: Mask, bootstrap: Bootstrap) -> Jud
     return Judgement(verdict, reason, alternative, float(gains[0]), (low, high))
 
 
+def clearly_breaks(feed: Feed, product: Floats, bootstrap: Bootstrap) -> bool:
+    """Whether some constraint is missed throughout its interval."""
+    slacks = feed.slacks(product)
+    broken = [slacks[name] for name, met in feed.met(product).items() if not met]
+    return any(bootstrap.interval(bootstrap.ratio(s, feed.total[MASS]))[1] < 0 for s in broken)
+
+
 def _by_constraints(
     feed: Feed, product: Floats, gains: bool, bootstrap: Bootstrap
 ) -> tuple[Verdict, str] | None:
     if feed.economics.min_product_grade is not None:
         if feed.aim.kind == "specification" and all(feed.met(feed.total).values()):
             return "do not sort", "The feed already meets the specification."
+        if (richest := feed.assays.values[:, 0].max()) < feed.economics.min_product_grade:
+            return "do not sort", f"No rock has the product's grade: the richest has {richest:.4g}."
         if not product[MASS].any():
             return "do not sort", "No threshold makes a worthwhile product of that grade."
-    slacks = feed.slacks(product)
-    broken = [slacks[name] for name, met in feed.met(product).items() if not met]
-    if any(bootstrap.interval(bootstrap.ratio(s, feed.total[MASS]))[1] < 0 for s in broken):
+    if clearly_breaks(feed, product, bootstrap):
         return "do not sort", "No threshold meets the constraints."
-    if gains and broken:
+    if gains and not all(feed.met(product).values()):
         return "inconclusive", "The sensors work, but the constraints were narrowly missed."
     return None
 
@@ -85,12 +92,14 @@ def _by_constraints(
 def _by_gain(
     feed: Feed, scores: Floats, baseline: float, gain: float, interval: Range
 ) -> tuple[Verdict, str]:
-    trifle = NEAR * abs(baseline) + 1e-9 * np.abs(feed.total[GAIN]).sum()
     if interval[0] > 0:
-        return "sort", "Sorting does better throughout the interval."
+        return "sort", "Sorting does better, by more than chance can explain."
+    # A nugget swells the feed's value until any gain looks like a trifle beside it.
+    has_nugget = feed.metal_share(int(feed.total[METAL].argmax())) > 0.5
+    trifle = NEAR * abs(baseline) * (not has_nugget) + 1e-9 * np.abs(feed.total[GAIN]).sum()
     if feed.worth(feed.product(feed.rocks[GAIN] > 0)).sum() - baseline <= trifle:
         return "do not sort", "Even a perfect sensor would gain nothing of note."
-    if feed.total[METAL].max() > feed.total[METAL].sum() / 2:
+    if has_nugget:
         return "inconclusive", "One rock holds most of the metal. Test more rocks."
     if gain <= trifle and _is_chance(scores, feed.ore.rocks):
         return "do not sort", "The sensors tell ore from waste no better than chance."

@@ -5,6 +5,7 @@ import json
 from oregrade.errors import listing
 from oregrade.reports.wording import figure, percent
 from oregrade.runtime.rule_manifest import CONFIDENCE, Range, RuleManifest
+from oregrade.sorting.aim import aim_for
 
 INTERVAL = f"{CONFIDENCE:.0%} interval"
 CONSTRAINTS = {
@@ -50,15 +51,39 @@ class Words:
         if outcome.advantage_per_t is None:
             return outcome.reason
         way = "more" if outcome.advantage_per_t >= 0 else "less"
+        despite = "" if all(outcome.constraints_met.values()) else ", missing the constraints,"
         return (
-            f"Sorting earns {self.money(abs(outcome.advantage_per_t))} {way} than "
-            f"{outcome.alternative} ({INTERVAL} of the gain: "
-            f"{self.span(outcome.advantage_interval)}). {outcome.reason}"
+            f"{outcome.reason} The rule{despite} earns {self.money(abs(outcome.advantage_per_t))} "
+            f"{way} than {outcome.alternative} ({INTERVAL} of the gain: "
+            f"{self.span(outcome.advantage_interval)})."
         )
 
     def details(self) -> list[str]:
-        found = (self._value, self._year, self._split, self._constraints, self._threshold)
-        return [line for tell in (*found, self._sensor, self._richest) if (line := tell())]
+        money = (self._sorter_cost, self._year, self._value, self._assumed)
+        rocks = (self._split, self._constraints, self._threshold, self._sensor, self._richest)
+        return [line for tell in (*money, *rocks) if (line := tell())]
+
+    def _sorter_cost(self) -> str | None:
+        outcome, terms = self.outcome, self.terms
+        if outcome.verdict != "sort" or outcome.advantage_per_t is None:
+            return None
+        most = terms.sort_cost + outcome.advantage_per_t / (1 - terms.fines.share)
+        counted = f"at {self.money(terms.sort_cost)}" if terms.sort_cost else "as free"
+        return (
+            f"The sorter is counted {counted}. It breaks even at {self.money(most)} of rock "
+            "sorted, capital included."
+        )
+
+    def _assumed(self) -> str | None:
+        terms = self.terms
+        if not terms.priced:
+            return None
+        weights = aim_for(self.manifest.grades, self.manifest.settings, terms).weights
+        feed = "a feed like the test rocks" if terms.head_grade is None else "the head grade given"
+        return (
+            f"That takes {self.money(weights[0])} for each {self.main.unit or 'unit'} of "
+            f"{self.main.name}, {self.money(terms.process_cost)} to process, and {feed}."
+        )
 
     def _value(self) -> str | None:
         outcome = self.outcome
@@ -85,7 +110,7 @@ class Words:
     def _split(self) -> str:
         outcome = self.outcome
         if outcome.product_grade is None:
-            return "The rule rejects everything."
+            return "Every test rock was rejected."
         reject = outcome.reject_grade
         return (
             f"The product is {percent(outcome.mass_pull)} of the mass, at a recovery of "
@@ -103,19 +128,21 @@ class Words:
             sentences.append(f"It {'meets' if met else 'misses'} {CONSTRAINTS[key]} {amount}.")
         return " ".join(sentences)
 
-    def _threshold(self) -> str:
+    def _threshold(self) -> str | None:
+        if self.outcome.product_grade is None:
+            return None
         near = self.outcome.near_best_thresholds
         best = "the best, constraints aside" if self.terms.constrained else "the best"
         return (
             f"Accept a rock whose score ({self.score_label}) is at least "
             f"{figure(self.manifest.threshold)}."
-            + (f" Thresholds from {self.span(near)} came within 2% of {best}." if near else "")
+            + (f" With hindsight, {self.span(near)} came within 2% of {best}." if near else "")
         )
 
     def _sensor(self) -> str | None:
         together, *rest = self.outcome.sensors
         best = next((rival for rival in rest if " + " not in rival.name), None)
-        if best is None:
+        if best is None or best.product_grade is None or best.auc is None:
             return None
         if best.value_per_t is None:
             result = f"an AUC of {figure(best.auc, 2)} against {figure(together.auc, 2)}"
