@@ -68,7 +68,7 @@ def test_without_a_white_it_asks_runs_and_reports_the_assumption(quick, tmp_path
 
 
 def test_on_a_terminal_the_answer_is_the_white(quick, tmp_path, monkeypatch):
-    monkeypatch.setattr(import_module("oregrade.cli.calibrate"), "_can_ask", lambda: True)
+    monkeypatch.setattr(import_module("oregrade.cli.calibrate"), "can_ask", lambda: True)
     run(*quick, "--no-report", input=WHITE + "\n")
     assert str(oregrade.load(tmp_path / "a.ogc").manifest.pictures.preparation.white) == WHITE
 

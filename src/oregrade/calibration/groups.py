@@ -9,8 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from oregrade.samples import Floats, Indices
 
-CLOSE = 0.8  # of the distance between samples of neighbouring grade
-MORE_THAN_CHANCE = 0.1  # rounded assays make a few twins anyway
+PROBES = 200
 MOST_REPLICATES = 20  # a commoner assay is a rounded one, or a detection limit
 
 
@@ -42,18 +41,30 @@ def copies(X: Floats, y: Floats) -> Indices:
 
 
 def unlabelled_replicates(X: Floats, y: Floats) -> Indices:
-    """One code for rows with the same assay, if their readings show that to be no coincidence."""
-    order = np.argsort(y, kind="stable")
-    same = np.diff(y[order]) == 0
+    """One code for rows with the same assay, if the campaign is plainly made of replicates.
+
+    It is, when assays come in sets of one size, or when most of the readings that share an assay
+    are nearest to one of their own. Rounding alone does neither.
+    """
     _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
-    few = counts[level] <= MOST_REPLICATES
-    twins = same & few[order][1:]
-    if same.all() or twins.mean() < MORE_THAN_CHANCE:
-        return np.arange(len(y))
+    twinned = np.flatnonzero((counts[level] > 1) & (counts[level] <= MOST_REPLICATES))
+    codes = len(y) + np.arange(len(y))
+    if len(twinned) < max(0.1 * len(y), 6):
+        return codes
+    regular = np.median(counts) > 1 and np.mean(counts == np.median(counts)) > 0.8
+    if regular or _nearest_agrees(X, y, twinned[:: len(twinned) // PROBES + 1]) > 0.5:
+        codes[twinned] = level[twinned]
+    return codes
+
+
+def _nearest_agrees(X: Floats, y: Floats, rows: Indices) -> float:
+    """The share of `rows` whose nearest other reading has the same assay."""
     spread = X.std(axis=0)
-    steps = np.linalg.norm(np.diff(X[order], axis=0) / np.where(spread > 0, spread, 1), axis=1)
-    # Where the readings follow the grade, neighbours are alike anyway, and regularity tells.
-    regular = np.mean(counts == np.median(counts)) > 0.8 and np.median(counts) > 1
-    if regular or np.median(steps[twins]) < CLOSE * np.median(steps[~same]):
-        return np.where(few, level, len(y) + np.arange(len(y)))
-    return np.arange(len(y))
+    Z = (X - X.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    sizes = np.vecdot(Z, Z)
+    agrees = []
+    for row in rows:
+        distances = sizes - 2 * (Z @ Z[row])
+        distances[row] = np.inf
+        agrees.append(y[distances.argmin()] == y[row])
+    return float(np.mean(agrees))

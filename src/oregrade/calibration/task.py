@@ -64,7 +64,10 @@ class Task:
 
         features, labelled = readings.sensing.features, readings.groups[rows]
         X = features[rows, :: features.shape[1] // COMPARED_COLUMNS + 1]
-        groups = merge([labelled, copies(X, y), unlabelled_replicates(X, y)])
+        groups = merge([labelled, copies(X, y)])
+        # Replicates that are known already say nothing of whether others are hidden.
+        _, firsts, assay = np.unique(groups + 1j * y, return_index=True, return_inverse=True)
+        groups = merge([groups, unlabelled_replicates(X[firsts], y[firsts])[assay]])
         _require_samples(where, groups[measured])
         counts = count_assays(assays, excluded)
         notes = assay_notes(assays, readings.ids, excluded)

@@ -63,8 +63,13 @@ class Pairs:
         groups = merge(
             [label_codes(stems if stems.n_unique() >= FEWEST_SAMPLES else pl.Series(ids))]
         )
+        written = {plain(name): name for name in row_names(second, calibration.id_column(second))}
         return cls(
-            np.array([old[k] for k in ids]), np.array([new[k] for k in ids]), ids, groups, notes
+            np.array([old[k] for k in ids]),
+            np.array([new[k] for k in ids]),
+            [written[k] for k in ids],
+            groups,
+            notes,
         )
 
 

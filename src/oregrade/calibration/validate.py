@@ -12,8 +12,9 @@ from oregrade.calibration.task import assay_notes, count_assays
 from oregrade.calibration.worst_pictures import with_worst_pictures
 from oregrade.errors import InputError, listing
 from oregrade.readers import ReadOptions
-from oregrade.runtime.calibration import STATUSES, Calibration, Grades
+from oregrade.runtime.calibration import Calibration, Grades
 from oregrade.runtime.manifest import Target
+from oregrade.runtime.predictor import STATUSES
 from oregrade.samples import Cell, Column, Floats, Mask, plain
 
 

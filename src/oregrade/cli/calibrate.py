@@ -1,13 +1,14 @@
 """`oregrade calibrate`: from readings and assays to a calibration file and its report."""
 
-import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from oregrade import api
+from oregrade.cli.asking import can_ask, fit_asking
 from oregrade.cli.reading import with_read_options
 from oregrade.cli.shared import (
     AsJson,
@@ -22,9 +23,6 @@ from oregrade.cli.shared import (
 from oregrade.errors import InputError
 from oregrade.files import check_output
 from oregrade.readers import ReadOptions
-
-if TYPE_CHECKING:
-    from oregrade.runtime.calibration import Calibration
 
 Several = list[str] | None
 
@@ -99,9 +97,8 @@ def calibrate(
     page, checkpoints = output.with_suffix(".html"), output.with_suffix(".checkpoints")
     if report:
         check_output(page, (readings, assays))
-    calibration = _calibrate_asking(
-        readings,
-        target,
+    calibration = fit_asking(
+        partial(api.calibrate, readings, target),
         inputs or [],
         assays=assays,
         group=group,
@@ -138,37 +135,15 @@ def calibrate(
     say(f"Wrote {output}" + f" and {page}" * report)
 
 
-def _calibrate_asking(
-    readings: Path, targets: list[str], inputs: list[str], **options: Any
-) -> "Calibration":
-    from oregrade.calibration.inputs import InputsNeeded
-
-    try:
-        with progress_bar("Calibrating") as progress:
-            return api.calibrate(readings, targets, inputs=inputs, progress=progress, **options)
-    except InputsNeeded as needed:
-        if not _can_ask():
-            raise
-        say(str(needed))
-        default = next(iter(needed.families), None)
-        answer = typer.prompt("Inputs (a glob, or names with commas)", default, err=True)
-        chosen = [name.strip(" '\"") for name in answer.split(",")]
-        return _calibrate_asking(readings, targets, chosen, **options)
-
-
 def _ask_for_white() -> str | None:
     say(
         "Is a white card or backdrop in every picture? Without one, a change of light cannot be "
         "told from a change of composition."
     )
-    if _can_ask():
+    if can_ask():
         return typer.prompt("Its LEFT,TOP,RIGHT,BOTTOM, in pixels or per cent", "none", err=True)
     say("Give its edges as --white LEFT,TOP,RIGHT,BOTTOM, or say --white none. Assuming none.")
     return None
-
-
-def _can_ask() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _by_target(flag: str, entries: list[str], targets: list[str]) -> dict[str, str]:

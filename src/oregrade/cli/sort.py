@@ -1,21 +1,19 @@
 """`oregrade sort`: from a test campaign to a verdict, a rule, a report and a workbook."""
 
-import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from oregrade import api
+from oregrade.cli.asking import fit_asking
 from oregrade.cli.reading import with_read_options
 from oregrade.cli.shared import AsJson, Assays, check_ending, progress_bar, say
 from oregrade.errors import InputError
 from oregrade.files import check_output
 from oregrade.readers import ReadOptions
-
-if TYPE_CHECKING:
-    from oregrade.runtime.rule import Rule
 
 Several = list[str] | None
 Name = str | None
@@ -74,8 +72,8 @@ def sort(
     ] * report
     for path in reports:
         check_output(path, (rocks, assays, economics))
-    rule = _sort_asking(
-        rocks,
+    rule = fit_asking(
+        partial(api.sort, rocks),
         inputs or [],
         grade=grade,
         cutoff=cutoff,
@@ -108,20 +106,6 @@ def sort(
         say(f"Note: {note}")
     print(summary_json(rule.manifest) if as_json else summary_text(rule.manifest))
     say(f"Wrote {', '.join(map(str, [output, *reports]))}")
-
-
-def _sort_asking(rocks: Path, inputs: list[str], **options: Any) -> "Rule":
-    from oregrade.calibration.inputs import InputsNeeded
-
-    try:
-        with progress_bar("Fitting") as progress:
-            return api.sort(rocks, inputs=inputs, progress=progress, **options)
-    except InputsNeeded as needed:
-        if not (sys.stdin.isatty() and sys.stderr.isatty()):
-            raise
-        say(str(needed))
-        answer = typer.prompt("Inputs, with commas", next(iter(needed.families), None), err=True)
-        return _sort_asking(rocks, [name.strip(" '\"") for name in answer.split(",")], **options)
 
 
 def _sensors(entries: list[str]) -> dict[str, list[str]]:

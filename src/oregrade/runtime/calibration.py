@@ -1,12 +1,10 @@
 """A calibration, ready to grade readings."""
 
-import io
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,21 +12,20 @@ import polars as pl
 from numpy.typing import NDArray
 
 from oregrade.errors import InputError
-from oregrade.files import atomic
-from oregrade.readers import ReadOptions, read, read_batches
+from oregrade.readers import ReadOptions, read
 from oregrade.runtime import archive
 from oregrade.runtime.classes import Classes
 from oregrade.runtime.equation import equation_text
 from oregrade.runtime.manifest import Manifest
-from oregrade.runtime.naming import naming_column, row_names
+from oregrade.runtime.predictor import STATUSES, Predictor
 from oregrade.runtime.reasons import extrapolation_reasons
 from oregrade.runtime.sensing import graph_features, measure, with_tiles
-from oregrade.runtime.session import OUTPUTS, GraphError, open_session
+from oregrade.runtime.session import OUTPUTS
 from oregrade.samples import Floats, Samples
 
 THREADED_CHUNKS = 16
 CHUNK = 128  # rows a run: few enough that the kernels' intermediates stay in the cache
-STATUSES = ("ok", "extrapolated", "invalid")
+WORK_PER_BYTE = 50  # values that a graph may compute for one reading, for each byte that it has
 
 
 @dataclass(frozen=True)
@@ -44,56 +41,19 @@ class Grades:
     features: Floats  # the inputs or channels
 
 
-class Calibration:
+class Calibration(Predictor):
     """Made by `oregrade.calibrate`, and opened by `oregrade.load`."""
 
+    schema = Manifest
+    manifest: Manifest
+
     def __init__(self, manifest: Manifest, parts: Mapping[str, bytes]) -> None:
-        self.manifest = manifest
-        self.parts = parts
-        self.inputs = [spec.name for spec in manifest.inputs]
+        work = WORK_PER_BYTE * (len(parts[archive.GRAPH]) + manifest.width)
+        super().__init__(manifest, parts, (CHUNK, CHUNK * work))
         self.targets = [target.name for target in manifest.targets]
-        self._session = open_session(self.graph)
         has_classes = any(target.classes for target in manifest.targets)
         self._is_plain = not (manifest.transfer or manifest.tile_side or has_classes)
         self._grade_columns = [name + end for end in ("", "_low", "_high") for name in self.targets]
-
-    @classmethod
-    def load(cls, path: str | Path) -> Self:
-        path = Path(path)
-        try:
-            calibration = cls(*archive.read_archive(path))
-            calibration._check_shapes()
-        except GraphError as error:
-            raise archive.damaged(path, error) from error
-        return calibration
-
-    def save(self, path: str | Path) -> None:
-        archive.write_archive(Path(path), self.manifest, self.parts)
-
-    def export(self, path: str | Path) -> None:
-        """By the name's ending: the graph (.onnx), the equation (.txt) or a copy (.ogc)."""
-        path = Path(path)
-        match path.suffix.lower():
-            case ".ogc":
-                return self.save(path)
-            case ".onnx":
-                content = self.graph
-            case ".txt":
-                content = equation_text(self.manifest).encode("utf-8")
-            case _:
-                raise InputError(f"Cannot export to {path}. End its name in .onnx, .txt or .ogc.")
-        with atomic(path) as temporary:
-            temporary.write_bytes(content)
-
-    @property
-    def graph(self) -> bytes:
-        """The ONNX model, from `features` to `grade`, `low`, `high` and `distance`."""
-        return self.parts[archive.GRAPH]
-
-    @property
-    def held_out(self) -> pl.DataFrame | None:
-        """Each training assay beside its held-out prediction, unless the data was dropped."""
-        return self._table(archive.HELD_OUT)
 
     @property
     def readings(self) -> pl.DataFrame | None:
@@ -111,29 +71,6 @@ class Calibration:
         )
         return type(self)(manifest, {archive.GRAPH: self.graph})
 
-    def predict(self, readings: Any, **read_options: Any) -> pl.DataFrame:
-        """One row for each reading: its id, each target's grade and 90% interval, and a status.
-
-        `readings` is a path, a pandas or polars frame, or a mapping of input to values.
-        For photographs it may also be a picture, a folder of them or a list of either.
-        """
-        samples = read(readings, self.read_options(ReadOptions(**read_options)))
-        return self._frame(samples, self.id_column(samples))
-
-    def predict_batches(
-        self, readings: Any, options: ReadOptions, note: Callable[[str], None]
-    ) -> Iterator[pl.DataFrame]:
-        """The rows of `predict` in batches, for a file of any length. `note` hears the reader."""
-        told: set[str] = set()
-        for index, samples in enumerate(read_batches(readings, self.read_options(options))):
-            if index == 0:
-                id_column = self.id_column(samples)
-            for text in samples.notes:
-                if text not in told:
-                    told.add(text)
-                    note(f"Note: {text}")
-            yield self._frame(samples, id_column)
-
     def predict_one(self, reading: Mapping[str, Any]) -> dict[str, Any]:
         """`predict` for one reading, given as input to value, without the cost of a table."""
         try:
@@ -147,8 +84,7 @@ class Calibration:
             numbers = [*grade.tolist()[0], *low.tolist()[0], *high.tolist()[0]]
             if max(distance.tolist()[0]) < 1 and math.isfinite(sum(numbers)):
                 return dict(zip(self._grade_columns, numbers, strict=True), status="ok", reason="")
-        frame = self.predict({name: [value] for name, value in reading.items()})
-        return frame.drop(frame.columns[0]).row(0, named=True)
+        return self._by_table(reading)
 
     def features(self, readings: Any, **read_options: Any) -> Floats:
         """The input of the exported graph, with NaN for each unusable reading."""
@@ -212,12 +148,16 @@ class Calibration:
             options, text=(*options.text, *ids), numbers=numbers, axis_unit=unit, keep_damaged=True
         )
 
-    def id_column(self, samples: Samples) -> str | None:
-        known = samples.find(self.manifest.id_column) if self.manifest.id_column else None
-        measured = [c.name for name in self.inputs + self.targets if (c := samples.find(name))]
-        return samples.id_column or (known.name if known else naming_column(samples, measured))
+    def _measurements(self) -> list[str]:
+        return self.inputs + self.targets
 
-    def _frame(self, samples: Samples, id_column: str | None) -> pl.DataFrame:
+    def _shapes(self) -> tuple[int, dict[str, int]]:
+        return self.manifest.width, dict.fromkeys(OUTPUTS, len(self.targets))
+
+    def _as_text(self) -> str:
+        return equation_text(self.manifest)
+
+    def _columns(self, samples: Samples) -> dict[str, pl.Series]:
         grades = self.grade(samples)
         columns = {}
         for index, target in enumerate(self.manifest.targets):
@@ -227,24 +167,7 @@ class Calibration:
                 columns |= _class_columns(target.name, target.classes, grades, index)
         columns["status"] = pl.Series(STATUSES).gather(grades.status)
         columns["reason"] = pl.Series(grades.reason.tolist(), dtype=pl.String)
-        ids = row_names(samples, id_column)
-        return pl.DataFrame({"id" if ids.name in columns else ids.name: ids, **columns})
-
-    def _table(self, name: str) -> pl.DataFrame | None:
-        if name not in self.parts:
-            return None
-        try:
-            return pl.read_parquet(io.BytesIO(self.parts[name]))
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"The calibration's {name} is damaged: {error}") from error
-
-    def _check_shapes(self) -> None:
-        try:
-            found = self._session.run(OUTPUTS, {"features": np.ones((2, self.manifest.width))})
-        except Exception as error:  # onnxruntime's errors share no base class
-            raise GraphError("its graph does not take the manifest's inputs") from error
-        if any(output.shape != (2, len(self.targets)) for output in found):
-            raise GraphError("its graph does not give the manifest's targets")
+        return columns
 
 
 def _class_columns(name: str, classes: Classes, grades: Grades, index: int) -> dict[str, pl.Series]:

@@ -17,6 +17,7 @@ OPERATORS = (
     # Networks:
     "Cast Conv LayerNormalization MaxPool ReduceMean Relu Reshape Softmax Transpose"
 )
+_PLAIN_FIELDS = {"name", "type", "i", "ints", "f"}
 _PLAIN_ATTRIBUTES = {onnx.AttributeProto.INT, onnx.AttributeProto.INTS, onnx.AttributeProto.FLOAT}
 
 
@@ -24,17 +25,14 @@ class GraphError(Exception):
     """The graph is damaged, or does more than arithmetic."""
 
 
-def open_session(
-    graph: bytes, budget: tuple[int, int] | None = None
-) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes, budget: tuple[int, int]) -> onnxruntime.InferenceSession:
     """`budget` is a number of rows, and the most values that a run of them may compute."""
     try:
         model = onnx.ModelProto.FromString(graph)
     except DecodeError as error:
         raise GraphError("its graph cannot be read") from error
     _check_harmless(model)
-    if budget:
-        _check_work(model, *budget)
+    _check_work(model, *budget)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the products are small, and waking threads costs more
     options.log_severity_level = 4
@@ -79,11 +77,5 @@ def _check_harmless(model: onnx.ModelProto) -> None:
             raise GraphError(f"its graph uses the operator {node.op_type}, which is not allowed")
         for attribute in node.attribute:
             holds = {field.name for field, _ in attribute.ListFields()}
-            if attribute.type not in _PLAIN_ATTRIBUTES or holds - {
-                "name",
-                "type",
-                "i",
-                "ints",
-                "f",
-            }:
+            if attribute.type not in _PLAIN_ATTRIBUTES or holds - _PLAIN_FIELDS:
                 raise GraphError("its graph holds a subgraph or other embedded data")

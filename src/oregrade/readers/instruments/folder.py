@@ -46,13 +46,13 @@ def read_instruments(path: Path | Sequence[Path], options: ReadOptions | None = 
                 reading.axis = readings[-1][1].axis  # one copy for a whole folder
             readings.append((file, reading))
             held += reading.values.size
-    for place, (file, error) in refusals.items():
+    for place, (file, refusal) in refusals.items():
         if not held:
-            raise error
+            raise refusal
         model = readings[0][1]
         empty = np.full((1, len(model.axis)), np.nan)
         blank = replace(model, values=empty, names=[file.stem], facts={}, time="", notes=[])
-        readings.insert(place, (file, replace(blank, damage=str(error))))
+        readings.insert(place, (file, replace(blank, damage=str(refusal))))
     return stack(source, readings, notes, options)
 
 
