@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
 from unicodedata import normalize
@@ -147,6 +147,7 @@ class NameIndex:
                 self._positions.setdefault(key, []).append(position)
 
     @staticmethod
+    @lru_cache(maxsize=4096)  # every batch and every reading has the same headers
     def _keys(name: str, heading: str) -> list[tuple[str | None, ...]]:
         """From the strictest likeness to the loosest."""
         quantity, unit = split_unit(heading)
@@ -157,6 +158,8 @@ class NameIndex:
         return [*exact, *same_unit, ("quantity", plain(quantity)), ("spaced", spaced)]
 
     def named(self, name: str) -> list[int]:
+        if exact := self._positions.get(("exact", name)):
+            return exact
         found = (self._positions.get(key) for key in self._keys(name, name))
         return next(filter(None, found), [])
 

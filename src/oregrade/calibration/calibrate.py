@@ -42,7 +42,6 @@ Progress = Callable[[int, int], None]  # fits and epochs: those done, and all
 MOST_ROWS = 1_000_000
 MOST_VALUES = 100_000_000  # which keeps the file under the size that can be opened
 PROBE_ROWS = 40
-THREADED_ROWS = 1000  # under this, a second BLAS thread costs more than it gives
 _OUTPUT_ENDINGS = ("", "_low", "_high", "_class", "_class_uncertain")
 
 
@@ -80,9 +79,9 @@ def calibrate(
             progress(next(done), total)
 
     networks.train(checkpoints, advance)
-    threads = 1 if len(readings.ids) < THREADED_ROWS else None
+    # BLAS threads gain little at these sizes, and wait on each other ruinously on a busy machine.
     # A solver that stops early shows in the held-out error, which is what the user judges by.
-    with threadpool_limits(threads), catch_warnings(action="ignore", category=ConvergenceWarning):
+    with threadpool_limits(1), catch_warnings(action="ignore", category=ConvergenceWarning):
         seed = campaign.settings.seed
         tried = {
             p.task.name: hold_out(p.task, p.estimators, p.splits, seed, advance) for p in plans

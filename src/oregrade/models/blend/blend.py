@@ -20,7 +20,7 @@ LEARNING_ROWS = 400  # enough to settle a dozen variances
 EXACT_ROWS = 1500  # the exact fit costs rows cubed
 CENTRES = 400
 MOST_LOW_RANK = 3
-GUEST_MARGIN = 1.15  # a guest this much worse than the kernels would earn no weight
+GUEST_GAIN = 0.03  # a guest that cannot beat the kernels by this much is not worth its time
 FEWEST_FOR_GUESTS = 12
 CHUNK = 4096
 
@@ -98,7 +98,8 @@ class Blend(RegressorMixin, BaseEstimator):
             held_out[test] = fit_clone(guest, X[train], y[train], groups[train]).predict(X[test])
             tried[test] = True
             errors = comparable_errors(held_out, y)
-            if np.linalg.norm(errors) > GUEST_MARGIN * np.linalg.norm(to_beat[tried]):
+            chance = 1 / np.sqrt(tried.sum())
+            if np.linalg.norm(errors) > (1 - GUEST_GAIN + chance) * np.linalg.norm(to_beat[tried]):
                 return None
         return errors if tried.any() else None
 
