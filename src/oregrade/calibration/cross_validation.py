@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from oregrade.calibration.colour_domain import faintness
 from oregrade.calibration.domain import Distance
 from oregrade.calibration.intervals import Interval
 from oregrade.calibration.networks import SharedNetwork
@@ -107,9 +108,13 @@ def judge(task: Task, splits: Splits, held_out: HeldOut) -> Outcome:
     parts = held_out.parts / domain.limit
     y, counted = np.broadcast_to(task.y, grade.shape), tested & task.measured
     samples = len(np.unique(task.groups[counted[0]]))
-    interval = Interval.fit(grade[counted], parts.max(axis=2)[counted], y[counted], samples)
+    faint = np.broadcast_to(faintness(domain, task.features()), grade.shape)
+    distance = parts.max(axis=2)
+    interval = Interval.fit(grade[counted], distance[counted], y[counted], samples, faint[counted])
     tables = [
-        _table(task, folds, grade[index], parts[index], interval).with_columns(round=index)
+        _table(task, folds, grade[index], parts[index], faint[0], interval).with_columns(
+            round=index
+        )
         for index, folds in enumerate(splits.rounds)
     ]
     comparison = [trial.result(name, y, counted) for name, trial in trials.items()]
@@ -117,7 +122,7 @@ def judge(task: Task, splits: Splits, held_out: HeldOut) -> Outcome:
 
 
 def _table(
-    task: Task, folds: Folds, grade: Floats, parts: Floats, interval: Interval
+    task: Task, folds: Folds, grade: Floats, parts: Floats, faint: Floats, interval: Interval
 ) -> pl.DataFrame:
     distance = parts.max(axis=1)
     counted = task.measured & ~np.isnan(grade)
@@ -131,8 +136,10 @@ def _table(
         # Coverage is held out too: a fold's interval comes from the errors of its training rows.
         if len(known := train[counted[train]]) >= FEWEST_FOR_INTERVAL:
             samples = len(np.unique(task.groups[known]))
-            earlier = Interval.fit(grade[known], distance[known], task.y[known], samples)
-            half[test] = earlier(grade[test], distance[test])
+            earlier = Interval.fit(
+                grade[known], distance[known], task.y[known], samples, faint[known]
+            )
+            half[test] = earlier(grade[test], distance[test], faint[test])
     columns = {
         "row": task.rows,
         "id": task.readings.ids.gather(task.rows),
@@ -145,7 +152,7 @@ def _table(
         "predicted": grade,
         "low": np.clip(grade - half, *task.bounds),
         "high": np.clip(grade + half, *task.bounds),
-        "spread": np.maximum(interval(grade, distance), 1e-300),
+        "spread": np.maximum(interval(grade, distance, faint), 1e-300),
         "distance": distance,
         "mean": mean,
         "stream_mean": stream_mean,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from oregrade.calibration.colour_domain import faintness
 from oregrade.calibration.domain import Box, Distance
 from oregrade.calibration.intervals import Interval
 from oregrade.calibration.totals import keeping_totals
@@ -28,12 +29,12 @@ class Grader:
     def __call__(self, X: Floats, raw: Floats, grade: Floats) -> Floats:
         """Grade, low, high and distance, as (4, rows). `raw` is the model's own answer."""
         distance = np.maximum(self.domain(X), self.box(X, raw))
-        half = self.interval(grade, distance)
+        half = self.interval(grade, distance, faintness(self.domain, X))
         return np.array([grade, *np.clip([grade - half, grade + half], *self.bounds), distance])
 
     def to_graph(self, x: Tensor, raw: Tensor, grade: Tensor) -> list[Tensor]:
         distance = self.domain.to_graph(x).op("Max", self.box.to_graph(x, raw))
-        half = self.interval.to_graph(grade, distance)
+        half = self.interval.to_graph(grade, distance, faintness(self.domain, x))
         low, high = clipped(grade - half, self.bounds), clipped(grade + half, self.bounds)
         return [grade, low, high, distance]
 
