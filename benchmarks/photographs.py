@@ -3,6 +3,7 @@
 import tempfile
 import time
 import tracemalloc
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -156,6 +157,28 @@ def simulated_solutions(folder):
     )
 
 
+def weak_solutions(folder):
+    rng = np.random.default_rng(200)
+    total = np.geomspace(0.01, 0.25, 300)
+    share = rng.uniform(0.03, 0.97, len(total))
+    molar = np.column_stack([share, 1 - share]) * total[:, None]
+    solutions.write_solutions(folder / "new.csv", folder / "new", molar, 200)
+    options = {"region": solutions.REGION, "white": solutions.WHITE, "group": "sample"}
+    graded = pl.concat(
+        oregrade.calibrate(folder / f"{seed}.csv", ["Pr", "Nd"], images="photo", **options)
+        .predict(folder / "new.csv")
+        .with_columns(total=total, truth=100 * share)
+        for seed in SEEDS
+    ).with_columns(held=pl.col("truth").is_between("Pr_low", "Pr_high"))
+    header("New solutions", "mol/L in all", "flagged", "ok and inside", "median half-width")
+    for low, high in pairwise((0.01, 0.05, 0.15, 0.25)):
+        band = graded.filter(pl.col("total").is_between(low, high))
+        ok = band.filter(status="ok")
+        shares = (1 - len(ok) / len(band), ok["held"].mean())
+        half = (ok["Pr_high"] - ok["Pr_low"]).median() / 2
+        row(f"{low} to {high}", *(f"{share:.0%}" for share in shares), half)
+
+
 def large_pictures(folder):
     path = folder / "large.jpg"
     frame = solutions.photograph(np.array([0.1, 0.1]), np.random.default_rng(0), 660)
@@ -181,5 +204,5 @@ if __name__ == "__main__":
     if WELLS.is_dir():
         real_wells()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (simulated_solutions, simulated_wells, large_pictures):
+        for part in (simulated_solutions, weak_solutions, simulated_wells, large_pictures):
             part(Path(scratch))

@@ -23,6 +23,11 @@ def quick(table, tmp_path):
     return ("calibrate", table, *flags, "-o", tmp_path / "a.ogc")
 
 
+def test_a_folder_of_pictures_without_the_flag_is_told_of_it(table):
+    with pytest.raises(InputError, match="add --images"):
+        oregrade.calibrate(table.with_name("photos"), "Pr", assays=table)
+
+
 def test_auto_beats_ridge(calibration):
     errors = {c.model: c.rmse for c in calibration.manifest.targets[0].validation.comparison}
     assert errors["auto"] < 0.5 * errors["ridge"]

@@ -13,7 +13,7 @@ from oregrade.samples import Floats
 
 GROWTHS = ((1, 0), (1, 0.5), (1, 1), (0.1, 0.5), (0.1, 1))  # (offset / mean assay, power)
 EVIDENCE = 1.0  # the log likelihood that a shape must gain, to be more than chance
-FADING = 3.0  # and that must speak against fading: too few faint samples can show it, as a rule
+FADING = 6.0  # and that must speak against fading: too few faint samples can show it, as a rule
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,14 @@ from oregrade.calibration.recipes import Layout
 from oregrade.calibration.task import FEWEST_SAMPLES
 from oregrade.errors import InputError, listing
 from oregrade.runtime.manifest import Settings, Target
-from oregrade.samples import Floats, Indices, plain
+from oregrade.samples import Floats, Indices, Mask, plain
 from oregrade.sensors.lines import Input
-from oregrade.sensors.picture_checks import Pictures, Usual
+from oregrade.sensors.picture_checks import Pictures, Usual, empty_cells
 from oregrade.sensors.pictures import FEATURES, Preparation, open_photograph, pictures_of
 from oregrade.sensors.regions import MIDDLE, Region
 
 NO_WHITE = "none"
+BLANK = 0.02  # of a target's highest assay
 
 
 class PictureSensing:
@@ -45,12 +46,13 @@ class PictureSensing:
                 "Check the exposure, --region and --white."
             )
         has_white = self.preparation.white is not None
+        self.faults[empty_cells(shots, has_white) & ~_blanks(campaign)] = "the cell looks empty"
         usual = Usual.fit(shots, has_white, has_white or settings.region is not None)
         self.pictures = Pictures(column=settings.images, preparation=self.preparation, usual=usual)
         self.seed = settings.seed
 
         self.notes = _assumptions(settings, has_white)
-        doubts, ids = usual.doubts(shots), campaign.ids(self.names)
+        doubts, ids = np.where(self.faults != "", "", usual.doubts(shots)), campaign.ids(self.names)
         for doubt in filter(None, dict.fromkeys(doubts)):
             names = listing(ids.filter(doubts == doubt), 20)
             self.notes.append(f"Check {names}, used although {doubt}. --exclude leaves one out.")
@@ -77,8 +79,8 @@ class PictureSensing:
 
     def manifest_fields(self, targets: Sequence[Target], views: Sequence[Any]) -> dict[str, Any]:
         inputs = [
-            Input(name=name, lowest=np.nanmin(values), highest=np.nanmax(values))
-            for name, values in zip(self.names, self.features.T, strict=True)
+            Input(name=name, lowest=values.min(), highest=values.max())
+            for name, values in zip(self.names, self.features[self.faults == ""].T, strict=True)
         ]
         return {"inputs": inputs, "pictures": self.pictures}
 
@@ -108,6 +110,12 @@ def _preparation(settings: Settings, width: int, height: int) -> Preparation:
             )
     is_wide = (region.right - region.left) * width >= (region.bottom - region.top) * height
     return Preparation(region=region, grid=(2, 5) if is_wide else (5, 2), white=white)
+
+
+def _blanks(campaign: Campaign) -> Mask:
+    """The standards that hold next to nothing of any target, and so should look empty."""
+    assays = np.column_stack([column.values for column in campaign.assays.values()])
+    return ~(assays > BLANK * np.fmax.reduce(assays)).any(axis=1)
 
 
 def _assumptions(settings: Settings, has_white: bool) -> list[str]:

@@ -34,6 +34,8 @@ def export(
     if output.suffix.lower() == ".onnx":
         columns = predictor.features if isinstance(predictor, Rule) else predictor.inputs
         named = ", ".join(columns) or "the channels, then each of the manifest's filtered views"
+        if not isinstance(predictor, Rule) and (side := predictor.manifest.tile_side):
+            named += f", then the sRGB values of ten tiles of {side} by {side} pixels"
         say(f"Its input `features` is float64, with the columns: {named}")
         if isinstance(predictor, Rule):
             say("Its output `accept` is 1 or 0. What to put in a blank cell is in its metadata.")

@@ -4,7 +4,7 @@ import os
 import struct
 import warnings
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import imagecodecs
@@ -27,6 +27,7 @@ _PNG_DEPTH = 24  # the byte that gives it
 class Photograph:
     pixels: NDArray[Any]  # (rows, columns, 3) of uint8 or uint16
     opaque: Mask | None = None  # (rows, columns), where the file has transparency
+    rounding: float = 0  # the step, in levels, to which JPEG has rounded an even colour
 
 
 def read_photograph(path: Path) -> Photograph:
@@ -47,6 +48,7 @@ def read_photograph(path: Path) -> Photograph:
     return Photograph(
         np.broadcast_to(colours, (*pixels.shape[:2], 3)),
         pixels[..., -1] > np.iinfo(pixels.dtype).max // 2 if has_alpha else None,
+        max((table[0] / 8 for table in getattr(picture, "quantization", {}).values()), default=0),
     )
 
 
@@ -96,4 +98,8 @@ def with_photographs(samples: Samples, name: str, source: Any) -> Samples:
     folder = Path(source).parent if isinstance(source, str | os.PathLike) else Path()
     # A table that was typed on Windows is to work anywhere.
     cells = (cell.strip(' "').replace("\\", "/") for cell in samples.column(name).values)
-    return replace(samples, pictures=tuple(folder / cell if cell else None for cell in cells))
+    return replace(samples, pictures=tuple(_file(folder, cell) if cell else None for cell in cells))
+
+
+def _file(folder: Path, cell: str) -> Path:
+    return Path(cell) if PureWindowsPath(cell).drive else folder / cell

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from oregrade.samples import Floats, Samples
+from oregrade.samples import Floats, Mask, Samples
+from oregrade.sensors.light import tint
 from oregrade.sensors.lines import Prepared
 from oregrade.sensors.pictures import Preparation, Shots, pictures_of
 
@@ -17,35 +18,37 @@ COLOURLESS = 0.008  # in the logarithms of the two ratios
 PALER = 0.1  # of the range of darkness
 UNEVEN, LEAST_UNEVEN = 3.0, 0.03
 RESHAPED = 1.05
+FAR_PALER, FAINT = 3.0, 0.1  # in interquartile ranges of darkness, and of the median tint
+COARSER, FINE_ROUNDING = 1.5, 1.0  # a picture has whole levels, whatever its format
 
 Triple = tuple[float, float, float]
 
 
 class Usual(BaseModel, frozen=True):
-    """Limits from the calibration's pictures, which a few odd ones among them cannot widen."""
+    """Limits from the calibration's usable pictures. A few odd ones barely widen them."""
 
     light: tuple[Triple, Triple] | None  # the white's lowest and highest features
     palest: float  # darkness
     middling: float
     least_tint: float  # of a picture paler than middling
-    unevenness: float
+    unevenness: tuple[float, float]  # of the region, and of the white
+    rounding: float
     aspects: tuple[float, float] | None  # None where no region was chosen
 
     @classmethod
     def fit(cls, shots: Shots, has_white: bool, has_regions: bool) -> Self:
         usable = shots.faults == ""
-        darkness, tint = shots.features[usable, 0], _tint(shots.features[usable])
-        middling = np.median(darkness)
-        colourless = COLOURLESS if has_white and np.median(tint) > 10 * COLOURLESS else 0
-        filled = tint >= colourless
+        features = shots.features[usable]
+        darkness, tints = features[:, 0], tint(features)
         low, high = np.quantile(shots.light[usable], [0.1, 0.9], axis=0)
         narrow, wide = np.quantile(shots.aspect[usable], [0.1, 0.9])
         return cls(
             light=(low - LIGHT_MARGINS, high + LIGHT_MARGINS) if has_white else None,
-            palest=darkness[filled].min() - PALER * np.ptp(darkness),
-            middling=middling,
-            least_tint=max(colourless, tint[filled].min() / 2),
-            unevenness=LEAST_UNEVEN + UNEVEN * np.quantile(shots.unevenness[usable], 0.9),
+            palest=darkness.min() - PALER * np.ptp(darkness),
+            middling=np.median(darkness),
+            least_tint=max(_colourless(tints, has_white), tints.min()),
+            unevenness=LEAST_UNEVEN + UNEVEN * np.quantile(shots.unevenness[usable], 0.9, axis=0),
+            rounding=max(COARSER * np.quantile(shots.rounding[usable], 0.9), FINE_ROUNDING),
             aspects=(narrow / RESHAPED, wide * RESHAPED) if has_regions else None,
         )
 
@@ -53,14 +56,17 @@ class Usual(BaseModel, frozen=True):
         """Why each picture's grade is not to be trusted, or "". A later reason comes first."""
         doubts = np.full(len(shots.faults), "", dtype=object)
         darkness = shots.features[:, 0]
-        colourless = (_tint(shots.features) < self.least_tint) & (darkness < self.middling)
+        doubts[shots.rounding > self.rounding] = (
+            "the JPEG is more compressed than at calibration, which shifts its colour"
+        )
+        colourless = (tint(shots.features) < self.least_tint) & (darkness < self.middling)
         doubts[colourless | (darkness < self.palest)] = (
             "the cell looks empty, or weaker than any in the calibration"
             + ", unless the light has changed" * (self.light is None)
         )
-        doubts[shots.unevenness > self.unevenness] = (
-            "the region is uneven: the cell may be partly empty, dirty or out of place"
-        )
+        uneven, patchy = (shots.unevenness > self.unevenness).T
+        doubts[patchy] = "the white reference is uneven: it may be shaded, dirty or out of place"
+        doubts[uneven] = "the region is uneven: the cell may be partly empty, dirty or out of place"
         if self.light:
             low, high = self.light
             beyond = (shots.light < low) | (shots.light > high)
@@ -86,5 +92,16 @@ class Pictures(BaseModel, frozen=True):
         return Prepared(shots.features, shots.faults, self.usual.doubts(shots))
 
 
-def _tint(features: Floats) -> Floats:
-    return np.hypot(features[:, 1], features[:, 2])
+def empty_cells(shots: Shots, has_white: bool) -> Mask:
+    """Pictures that are plainly of no sample: colourless, or nearly and far paler."""
+    usable = shots.faults == ""
+    darkness, tints = shots.features[:, 0], tint(shots.features)
+    pale, middling, dark = np.quantile(darkness[usable], [0.25, 0.5, 0.75])
+    colourless = (tints < _colourless(tints[usable], has_white)) & (darkness < middling)
+    far_paler = darkness < pale - FAR_PALER * (dark - pale)
+    return colourless | (far_paler & (tints < FAINT * np.median(tints[usable])))
+
+
+def _colourless(tints: Floats, has_white: bool) -> float:
+    """The tint under which a cell is empty. Only a white, and coloured samples, can tell."""
+    return COLOURLESS if has_white and np.median(tints) > 10 * COLOURLESS else 0

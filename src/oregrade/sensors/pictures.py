@@ -26,6 +26,7 @@ DARKEST = 8  # levels, under which a picture holds only noise
 MOST_PIXELS = 100_000  # of a tile: more would change its colour by nothing
 SENSOR_TOPS = (1023, 4095, 16383)  # where cameras clip that save 10 to 14 bits in 16
 TILE_WHITE = 0.7  # the white reference's level in corrected tiles, which leaves room above it
+WHITE_GRID = (3, 3)
 
 Count = Annotated[int, Field(ge=1, le=10)]
 
@@ -36,8 +37,9 @@ class Shots:
 
     features: Floats  # (pictures, FEATURES)
     light: Floats  # the same of the white reference, or zeros
-    unevenness: Floats  # how far the tiles' colours are from one another
+    unevenness: Floats  # how far the tiles' colours are from one another: the region's, the white's
     aspect: Floats  # width over height
+    rounding: Floats  # by JPEG, in levels
     faults: NDArray[np.object_]
 
 
@@ -47,20 +49,21 @@ class Preparation(BaseModel, frozen=True):
     white: Region | None = None
 
     def measure(self, paths: Sequence[Path | None]) -> Shots:
-        values = np.full((len(paths), 8), np.nan)
+        values = np.full((len(paths), 10), np.nan)
         faults = np.full(len(paths), "", dtype=object)
         for row, path in enumerate(paths):
             try:
                 values[row] = self._measure(open_photograph(path))
             except InputError as error:
                 faults[row] = str(error).rstrip(".")
-        return Shots(values[:, :3], values[:, 3:6], values[:, 6], values[:, 7], faults)
+        features, light, unevenness = np.hsplit(values[:, :8], [3, 6])
+        return Shots(features, light, unevenness, values[:, 8], values[:, 9], faults)
 
     def tiles(self, path: Path | None, size: int) -> NDArray[np.uint8]:
         """A usable picture's tiles as sRGB (tiles, size, size, 3), corrected by the white."""
         photograph = open_photograph(path)
         light = _levels(photograph.pixels.itemsize).astype(np.float32)
-        gains = TILE_WHITE / self._white(photograph) if self.white else np.ones(3)
+        gains = TILE_WHITE / self._white(photograph)[0] if self.white else np.ones(3)
         tiles = [
             np.dstack([_resized(light[photograph.pixels[window][..., k]], size) for k in range(3)])
             for window in self.region.tiles(photograph.pixels.shape, self.grid)
@@ -68,22 +71,19 @@ class Preparation(BaseModel, frozen=True):
         return eight_bit(np.array(tiles) * gains)
 
     def _measure(self, photograph: Photograph) -> list[float]:
-        height, width, _ = shape = photograph.pixels.shape
-        tallies = np.array([_tally(photograph, w) for w in self.region.tiles(shape, self.grid)])
-        colour = _exposed_colour(tallies.sum(axis=0), "the region")
-        white = self._white(photograph) if self.white else np.ones(3)
-        tiles = _features(_middle_mean(tallies[tallies.any(axis=(1, 2))]) / white)
-        # The third furthest of ten: two tiles may hold a bubble without moving the colour.
-        spread = np.quantile(np.linalg.norm(tiles - np.median(tiles, axis=0), axis=1), 0.78)
-        return [*_features(colour / white), *np.log(white) @ FROM_LOGS, spread, width / height]
+        height, width, _ = photograph.pixels.shape
+        colour, uneven = _colour(photograph, self.region, self.grid, "the region")
+        white, patchy = self._white(photograph)
+        colours = [*_features(colour / white), *np.log(white) @ FROM_LOGS]
+        return [*colours, uneven, patchy, width / height, photograph.rounding]
 
-    def _white(self, photograph: Photograph) -> Floats:
-        assert self.white
-        [window] = self.white.tiles(photograph.pixels.shape)
-        white = _exposed_colour(_tally(photograph, window), "the white reference")
+    def _white(self, photograph: Photograph) -> tuple[Floats, float]:
+        if not self.white:
+            return np.ones(3), 0
+        white, patchy = _colour(photograph, self.white, WHITE_GRID, "the white reference")
         if not white.all():
             raise InputError("the white reference is not white")
-        return white
+        return white, patchy
 
 
 def pictures_of(samples: Samples, column: str) -> Sequence[Path | None]:
@@ -101,6 +101,17 @@ def open_photograph(path: Path | None) -> Photograph:
     if not os.path.isfile(path):  # noqa: PTH113, since Path's raises on an impossible name
         raise InputError(f"there is no picture at {path}")
     return read_photograph(path)
+
+
+def _colour(
+    photograph: Photograph, region: Region, grid: tuple[int, int], where: str
+) -> tuple[Floats, float]:
+    """A region's colour in linear light, and how far those of its tiles are from one another."""
+    tallies = np.array([_tally(photograph, w) for w in region.tiles(photograph.pixels.shape, grid)])
+    colour = _exposed_colour(tallies.sum(axis=0), where)
+    tiles = _features(_middle_mean(tallies[tallies.any(axis=(1, 2))]))
+    # The third furthest of ten: two tiles may hold a bubble without moving the colour.
+    return colour, np.quantile(np.linalg.norm(tiles - np.median(tiles, axis=0), axis=1), 0.78)
 
 
 def _resized(plane: NDArray[np.float32], size: int) -> NDArray[np.float32]:

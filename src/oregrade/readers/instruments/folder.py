@@ -85,6 +85,8 @@ def _in_folder(folder: Path) -> tuple[dict[Path, Format], list[str]]:
     others = [entry.name for entry in entries if entry not in files]
     if not files:
         holds = f"only {listing(others)}" if others else "it is empty"
+        if any(name.lower().endswith((".jpg", ".jpeg", ".png", ".tif")) for name in others):
+            holds += "; for photographs, add --images photo"
         raise InputError(
             f"{folder} holds no instrument files ({holds}). Name the table, or the folder "
             f"that holds the files themselves. {KNOWN}"
