@@ -169,12 +169,15 @@ def weak_solutions(folder):
         .predict(folder / "new.csv")
         .with_columns(total=total, truth=100 * share)
         for seed in SEEDS
-    ).with_columns(held=pl.col("truth").is_between("Pr_low", "Pr_high"))
-    header("New solutions", "mol/L in all", "flagged", "ok and inside", "median half-width")
+    ).with_columns(
+        pr=pl.col("truth").is_between("Pr_low", "Pr_high"),
+        nd=(100 - pl.col("truth")).is_between("Nd_low", "Nd_high"),
+    )
+    header("New solutions", "mol/L in all", "flagged", "Pr held", "Nd held", "Pr's half-width")
     for low, high in pairwise((0.01, 0.05, 0.15, 0.25)):
         band = graded.filter(pl.col("total").is_between(low, high))
         ok = band.filter(status="ok")
-        shares = (1 - len(ok) / len(band), ok["held"].mean())
+        shares = (1 - len(ok) / len(band), ok["pr"].mean(), ok["nd"].mean())
         half = (ok["Pr_high"] - ok["Pr_low"]).median() / 2
         row(f"{low} to {high}", *(f"{share:.0%}" for share in shares), half)
 

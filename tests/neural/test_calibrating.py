@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from typer.testing import CliRunner
 
 import oregrade
 from oregrade.calibration import networks
-from oregrade.cli import main
+from oregrade.cli import app, main
 from oregrade.errors import InputError
 from oregrade.models.graph import Tensor
 from oregrade.neural.presets import PRESETS
@@ -85,6 +86,14 @@ def test_a_picture_networks_file_grades_as_the_network_does(
     tiles = np.array([calibration.manifest.pictures.preparation.tiles(p, 32) for p in paths])
     raw = network.predict(tiles)
     assert_allclose(grades["Pr", "Nd"][1:], 100 * raw / raw.sum(axis=1, keepdims=True), rtol=1e-5)
+
+
+def test_export_says_that_a_picture_network_takes_tiles(solutions, tmp_path):
+    oregrade.calibrate(solutions, "Pr", model="lightvgg", **PICTURES).save(tmp_path / "a.ogc")
+    result = CliRunner().invoke(
+        app, ["export", str(tmp_path / "a.ogc"), "-o", str(tmp_path / "a.onnx")]
+    )
+    assert "ten tiles of 32 by 32" in " ".join(result.output.split())
 
 
 def test_prediction_never_imports_pytorch(solutions, tmp_path):

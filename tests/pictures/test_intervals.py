@@ -17,7 +17,8 @@ def test_weak_solutions_get_intervals_that_hold(tmp_path):
     graded = made.predict(tmp_path / "weak.csv").with_columns(truth=100 * share.ravel())
     trusted = graded.filter(status="ok")
     assert len(trusted) > 20
-    assert trusted.select(pl.col("truth").is_between("Pr_low", "Pr_high").mean()).item() > 0.75
+    for ion, truth in (("Pr", pl.col("truth")), ("Nd", 100 - pl.col("truth"))):
+        assert trusted.select(truth.is_between(f"{ion}_low", f"{ion}_high").mean()).item() > 0.75
 
 
 def test_an_interval_fades_only_if_the_errors_allow_it():

@@ -6,10 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 from oregrade.calibration.domain import Distance, Domain
-from oregrade.models.blend.colours import RATIOS, ColourView
+from oregrade.models.blend.colours import ColourView
 from oregrade.models.graph import Tensor
 from oregrade.samples import Floats
-from oregrade.sensors.light import tint
+
+# Chosen on simulated solutions and wells.
+WEIGHTS = np.array([8.0, 1, 1])  # of darkness and the two ratios, in a colour's strength
+POWER = 0.75  # under 1, since the distance grows as well
+FAINTEST = 0.01  # of the usual strength
 
 
 @dataclass(frozen=True)
@@ -18,12 +22,14 @@ class ColourDomain:
 
     view: ColourView
     domain: Domain
-    usual_tint: float
+    palest: float  # darkness
+    usual: float  # the median of the squared strengths
 
     @classmethod
     def fit(cls, X: Floats, seed: int) -> Self:
-        view = ColourView.fit(X, "hue")
-        return cls(view, Domain.fit(view(X), seed), float(np.median(tint(X))))
+        view, palest = ColourView.fit(X, "hue"), X[:, 0].min()
+        usual = np.median(_squared_strength(X, palest)) + 1e-12
+        return cls(view, Domain.fit(view(X), seed), palest, usual)
 
     @property
     def limit(self) -> float:
@@ -43,13 +49,20 @@ class ColourDomain:
 
 
 def faintness(domain: Distance, X: Any) -> Any:
-    """How many times fainter than usual each colour is, from 1 up. It is 1 for other sensors.
+    """From 1 for a colour of the usual strength, or for another sensor, up to 32 for none.
 
-    Shares follow the hue, and the error of a hue is the camera's noise over the tint.
+    The camera's noise stays as a solution is diluted, while the colour that shows its shares goes.
     """
     if not isinstance(domain, ColourDomain):
         return 1
+    relative = _squared_strength(X, domain.palest) / domain.usual + FAINTEST**2
     if isinstance(X, Tensor):
-        squared = (X * X) @ RATIOS + domain.view.grey
-        return (squared.op("Pow", -0.5) * domain.usual_tint).op("Max", 1)
-    return np.maximum(domain.usual_tint / np.sqrt(tint(X) ** 2 + domain.view.grey), 1)
+        return relative.op("Pow", -POWER / 2).op("Max", 1)
+    return np.maximum(relative ** (-POWER / 2), 1)
+
+
+def _squared_strength(X: Any, palest: float) -> Any:
+    """Tint, and darkness beyond the palest sample's: a strong mixture can be nearly grey."""
+    beyond, floor = X - [palest, 0, 0], [0, -np.inf, -np.inf]
+    beyond = beyond.op("Max", floor) if isinstance(X, Tensor) else np.maximum(beyond, floor)
+    return (beyond * beyond) @ (WEIGHTS[:, None] if isinstance(X, Tensor) else WEIGHTS) ** 2

@@ -9,11 +9,6 @@ from numpy.typing import NDArray
 FROM_LOGS = np.array([[-1 / 3, 1, 0], [-1 / 3, -1, -1], [-1 / 3, 0, 1]])
 
 
-def tint(features: NDArray[Any]) -> NDArray[Any]:
-    """How far each row's two ratios are from grey."""
-    return np.hypot(features[:, 1], features[:, 2])
-
-
 def linear(encoded: NDArray[Any]) -> NDArray[Any]:
     return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
 

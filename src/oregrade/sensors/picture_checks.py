@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from oregrade.samples import Floats, Mask, Samples
-from oregrade.sensors.light import tint
 from oregrade.sensors.lines import Prepared
 from oregrade.sensors.pictures import Preparation, Shots, pictures_of
 
@@ -39,7 +38,7 @@ class Usual(BaseModel, frozen=True):
     def fit(cls, shots: Shots, has_white: bool, has_regions: bool) -> Self:
         usable = shots.faults == ""
         features = shots.features[usable]
-        darkness, tints = features[:, 0], tint(features)
+        darkness, tints = features[:, 0], _tint(features)
         low, high = np.quantile(shots.light[usable], [0.1, 0.9], axis=0)
         narrow, wide = np.quantile(shots.aspect[usable], [0.1, 0.9])
         return cls(
@@ -59,7 +58,7 @@ class Usual(BaseModel, frozen=True):
         doubts[shots.rounding > self.rounding] = (
             "the JPEG is more compressed than at calibration, which shifts its colour"
         )
-        colourless = (tint(shots.features) < self.least_tint) & (darkness < self.middling)
+        colourless = (_tint(shots.features) < self.least_tint) & (darkness < self.middling)
         doubts[colourless | (darkness < self.palest)] = (
             "the cell looks empty, or weaker than any in the calibration"
             + ", unless the light has changed" * (self.light is None)
@@ -95,7 +94,7 @@ class Pictures(BaseModel, frozen=True):
 def empty_cells(shots: Shots, has_white: bool) -> Mask:
     """Pictures that are plainly of no sample: colourless, or nearly and far paler."""
     usable = shots.faults == ""
-    darkness, tints = shots.features[:, 0], tint(shots.features)
+    darkness, tints = shots.features[:, 0], _tint(shots.features)
     pale, middling, dark = np.quantile(darkness[usable], [0.25, 0.5, 0.75])
     colourless = (tints < _colourless(tints[usable], has_white)) & (darkness < middling)
     far_paler = darkness < pale - FAR_PALER * (dark - pale)
@@ -105,3 +104,7 @@ def empty_cells(shots: Shots, has_white: bool) -> Mask:
 def _colourless(tints: Floats, has_white: bool) -> float:
     """The tint under which a cell is empty. Only a white, and coloured samples, can tell."""
     return COLOURLESS if has_white and np.median(tints) > 10 * COLOURLESS else 0
+
+
+def _tint(features: Floats) -> Floats:
+    return np.hypot(features[:, 1], features[:, 2])

@@ -22,7 +22,7 @@ ROOT = 1 / 2.4
 LENGTH = 5.0  # of the smooth effect, in standard deviations
 COLUMNS = 4  # members share one graph, so a view of three has a column of zeros
 _KEEP = np.eye(3, COLUMNS)
-RATIOS = np.array([[0.0], [1], [1]])
+_RATIOS = np.array([[0.0], [1], [1]])
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ColourView:
 
     @classmethod
     def fit(cls, X: Floats, kind: Kind) -> Self:
-        view = cls(kind, 1e-4 * float(np.mean(X**2 @ RATIOS)) + 1e-12)
+        view = cls(kind, 1e-4 * float(np.mean(X**2 @ _RATIOS)) + 1e-12)
         values = view(X)
         spread = values.std(axis=0)
         scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)
@@ -52,8 +52,8 @@ class ColourView:
         if self.kind == "root colour":
             values = _exp(X @ (ROOT * np.linalg.inv(FROM_LOGS))) @ (FROM_LOGS @ _KEEP)
         elif self.kind == "hue":
-            log_tint = _log((X * X) @ RATIOS + self.grey) * 0.5
-            values = values / _exp(log_tint @ (RATIOS.T @ _KEEP)) + log_tint @ np.eye(COLUMNS)[-1:]
+            log_tint = _log((X * X) @ _RATIOS + self.grey) * 0.5
+            values = values / _exp(log_tint @ (_RATIOS.T @ _KEEP)) + log_tint @ np.eye(COLUMNS)[-1:]
         return (values - self.centre) * self.scale
 
 
