@@ -86,6 +86,7 @@ def test_a_picture_networks_file_grades_as_the_network_does(
     tiles = np.array([calibration.manifest.pictures.preparation.tiles(p, 32) for p in paths])
     raw = network.predict(tiles)
     assert_allclose(grades["Pr", "Nd"][1:], 100 * raw / raw.sum(axis=1, keepdims=True), rtol=1e-5)
+    assert_allclose(calibration.features(paths)[:, -tiles[0].size :], tiles.reshape(3, -1))
 
 
 def test_export_says_that_a_picture_network_takes_tiles(solutions, tmp_path):

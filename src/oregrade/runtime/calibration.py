@@ -92,7 +92,11 @@ class Calibration(Predictor):
         prepared = measure(self.manifest, samples)
         usable = prepared.faults == ""
         features = np.full((len(samples), self.manifest.width), np.nan)
-        features[usable] = graph_features(self.manifest, prepared.features[usable])
+        if self.manifest.tile_side:
+            for row in np.flatnonzero(usable).tolist():
+                features[row] = with_tiles(self.manifest, samples, row, prepared.features[row])[0]
+        else:
+            features[usable] = graph_features(self.manifest, prepared.features[usable])
         return features
 
     def grade(self, samples: Samples) -> Grades:
