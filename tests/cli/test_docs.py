@@ -22,7 +22,8 @@ def test_links_and_flags_exist(page, run):
     text = page.read_text(encoding="utf-8")
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / link).exists()
-    for command, rest in re.findall(r"^ *oregrade (\w+)(.*)", text, re.MULTILINE):
+    code = "\n".join(re.findall(r"```[^`]*```|^    .*", text, re.MULTILINE))
+    for command, rest in re.findall(r"^ *oregrade (\w+)(.*)", code, re.MULTILINE):
         status, offered, _ = run(command, "--help")
         assert status == 0
         assert set(re.findall(r"--[a-z-]+", rest)) <= set(re.findall(r"--[a-z-]+", offered))
