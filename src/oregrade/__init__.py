@@ -1,6 +1,6 @@
 """Calibrate ore sensors against laboratory assays."""
 
-from oregrade.api import calibrate, load, read, report, sort, transfer, validate, xrt
+from oregrade.api import calibrate, load, read, replay, report, sort, transfer, validate, xrt
 from oregrade.errors import InputError
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "calibrate",
     "load",
     "read",
+    "replay",
     "report",
     "sort",
     "transfer",

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from oregrade.calibration.validate import Check
+    from oregrade.monitoring.replay import Replay
     from oregrade.runtime.calibration import Calibration
     from oregrade.runtime.rule import Rule
     from oregrade.samples import Samples
@@ -124,6 +125,49 @@ def validate(
     return validating.validate(calibration, readings, assays, ReadOptions(**read_options), by)
 
 
+def replay(
+    readings: Any,
+    target: str,
+    *,
+    time: str,
+    assays: Any = None,
+    inputs: Names = (),
+    by: str | None = None,
+    assay_delay: str = "2h",
+    warm_up: str = "30d",
+    lag: str | Mapping[str, str] = "0",
+    assay_time: str | None = None,
+    reported: str | None = None,
+    composite: str | None = None,
+    time_zone: str | None = None,
+    model: str = "ridge",
+    progress: Callable[[int, int], None] | None = None,
+    **read_options: Any,
+) -> "Replay":
+    """Live through a plant's history. The arguments are those of `oregrade replay`.
+
+    `lag` is one for all streams, or a mapping from stream to lag. `progress` counts streams.
+    """
+    from oregrade.monitoring import replay as replaying
+    from oregrade.monitoring.request import Request
+
+    request = Request(
+        time=time,
+        target=target,
+        inputs=_names(inputs),
+        by=by,
+        assay_delay=assay_delay,
+        warm_up=warm_up,
+        lag={"": lag} if isinstance(lag, str) else lag,
+        assay_time=assay_time,
+        reported=reported,
+        composite=composite,
+        time_zone=time_zone,
+        model=model,
+    )
+    return replaying.replay(readings, assays, request, ReadOptions(**read_options), progress)
+
+
 def transfer(
     calibration: "Calibration | Rule", first: Any, second: Any, **read_options: Any
 ) -> "Calibration":
@@ -135,11 +179,12 @@ def transfer(
     )
 
 
-def report(result: "Calibration | Check | Rule", path: str | Path) -> None:
-    """Write the HTML report of what `calibrate`, `validate` or `sort` returned.
+def report(result: "Calibration | Check | Replay | Rule", path: str | Path) -> None:
+    """Write the HTML report of what `calibrate`, `validate`, `replay` or `sort` returned.
 
     For a sorting rule, a name that ends in .xlsx gives its workbook.
     """
+    from oregrade.monitoring.replay import Replay
     from oregrade.reports.account import Account
     from oregrade.reports.page import write_page
     from oregrade.runtime.rule import Rule
@@ -148,6 +193,10 @@ def report(result: "Calibration | Check | Rule", path: str | Path) -> None:
         from oregrade.reports.sorting import write_report
 
         return write_report(result, Path(path))
+    if isinstance(result, Replay):
+        from oregrade.reports.replay.page import write_replay
+
+        return write_replay(result, Path(path))
     write_page(Account.of(result), Path(path))
 
 

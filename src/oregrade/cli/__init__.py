@@ -11,6 +11,7 @@ from oregrade.cli.export import export
 from oregrade.cli.inspect import inspect
 from oregrade.cli.models import models
 from oregrade.cli.predict import predict
+from oregrade.cli.replay import replay
 from oregrade.cli.sort import sort
 from oregrade.cli.transfer import transfer
 from oregrade.cli.validate import validate
@@ -24,7 +25,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, inspect, calibrate, predict, validate, transfer, export, sort, xrt, models):
+for command in (
+    demo,
+    inspect,
+    calibrate,
+    predict,
+    validate,
+    replay,
+    transfer,
+    export,
+    sort,
+    xrt,
+    models,
+):
     app.command()(command)
 
 

@@ -158,7 +158,7 @@ def _texts(cells: Sequence[Any]) -> pl.Series:
 def _as_text(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.Datetime):
         naive = column.dt.convert_time_zone("UTC") if column.dtype.time_zone else column
-        return naive.dt.strftime("%Y-%m-%d %H:%M:%S%.f")
+        return naive.dt.strftime("%Y-%m-%d %H:%M:%S%.f" + "Z" * bool(column.dtype.time_zone))
     if column.dtype.is_integer() or column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date):
         return column.cast(pl.String)
     return _texts(column.to_list())

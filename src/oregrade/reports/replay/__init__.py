@@ -1,0 +1,1 @@
+"""A replay, for the terminal, as JSON and as a page."""
