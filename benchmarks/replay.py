@@ -12,14 +12,14 @@ import polars as pl
 from scipy.signal import lfilter
 
 import oregrade
-from benchmarks.common import DATA, print_header, print_row, timed
+from benchmarks.common import DATA, print_header, print_row, rms, timed
 from oregrade.monitoring.alarms import CHARTS, review
 from oregrade.monitoring.charts import Chart, Limits
 from oregrade.monitoring.clock import YEAR
 from oregrade.monitoring.walk import POLICIES
 from oregrade.simulate.plant import DRIFTING, Plant, simulate_plant
 
-PLANTS = 12  # of three streams each
+PLANTS, SHIFTED_PLANTS = 12, 120  # of three streams each
 WARM_UP, A_YEAR = 30, 730  # days, and assays
 PROCESS_COLUMNS = ("*_flow", "ore_pulp_*", "*_level")
 # An error of the sampler that swamps the analyser's own, so that residuals correlate by 0.5.
@@ -46,24 +46,20 @@ def errors(cases):
 
 
 def delays(seeds, healthy, **options):
-    """Assays until the first alarm after the laboratory shifts by two standard errors."""
-    found, streams = [], iter(healthy)
-    for seed in seeds:
-        plant = simulate_plant(WARM_UP + 365, seed, **options)
-        shifts = {
-            s.name: 2 * s.policies["frozen"].rmse for _, s in zip(range(3), streams, strict=False)
-        }
-        for day, sign in ((45, 1), (60, -1), (75, 1), (90, -1)):
-            begins = plant.assays["time"][0] + timedelta(days=day)
-            shift = sign * pl.col("stream").replace_strict(shifts) * (pl.col("time") >= begins)
-            soon = pl.col("time") < begins + timedelta(days=30)
-            shifted = plant.assays.filter(soon).with_columns(pl.col("TFe") + shift)
-            start = begins.replace(tzinfo=UTC).timestamp()
-            for stream in replayed(Plant(plant.readings.filter(soon), shifted)):
-                charted = [a.time for a in stream.walk.alarms if a.kind in CHARTS]
-                first = min((time for time in charted if time > start), default=np.inf)
-                heard = [p for p in stream.walk.pairs if p.time >= start and p.known <= first]
-                found.append(len(heard))
+    """Assays until a chart's alarm, after the laboratory shifts by two standard errors."""
+    names = {stream.name for stream in healthy}
+    usual = {n: rms([s.policies["frozen"].rmse for s in healthy if s.name == n]) for n in names}
+    found = []
+    for seed in range(seeds.start, seeds.start + SHIFTED_PLANTS):
+        plant = simulate_plant(75, seed, **options)
+        begins = plant.assays["time"][0] + timedelta(days=45)
+        shift = 2 * (-1) ** seed * pl.col("stream").replace_strict(usual)
+        shifted = plant.assays.with_columns(pl.col("TFe") + shift * (pl.col("time") >= begins))
+        start = begins.replace(tzinfo=UTC).timestamp()
+        for stream in replayed(Plant(plant.readings, shifted)):
+            charted = [alarm.time for alarm in stream.walk.alarms if alarm.kind in CHARTS]
+            first = min((time for time in charted if time > start), default=np.inf)
+            found.append(sum(p.time >= start and p.known <= first for p in stream.walk.pairs))
     return found
 
 
@@ -148,8 +144,8 @@ def flotation():
     )
 
 
-def simulated(first_seed, plants=PLANTS):
-    seeds = range(first_seed, first_seed + plants)
+def simulated(first_seed):
+    seeds = range(first_seed, first_seed + PLANTS)
     stable, streaky = years_of(seeds), years_of(seeds, **STREAKY)
     errors(
         {"Stable": stable, "Drifting": years_of(seeds, fall=DRIFTING), "Streaky sampler": streaky}

@@ -12,13 +12,14 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.signal import lfilter
 
-from oregrade.samples import Floats, Indices
+from oregrade.samples import Floats, Indices, Mask
 
 GAINS = (0.0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 SENSOR_WEIGHTS = np.linspace(1, 0, 11)
 SURPRISE = 3.0  # standard errors: an assay counts as no further off than this
 CAP = 8.0  # standard errors: past this a calibration needs replacing, not correcting
 EVIDENCE = 2.0  # standard errors by which an option must beat doing nothing
+GROSS = 6.0  # robust standard deviations
 SMOOTHINGS = (1.0, 0.3, 0.05)  # the last assay, and a quick and a slow average
 
 
@@ -73,16 +74,37 @@ class Forecast:
 
     mean: float
     weights: Floats  # one for each of SMOOTHINGS
+    usual: tuple[float, float]  # the range outside which a lone assay is doubted
 
     @classmethod
     def fit(cls, assays: Floats, lead: Indices) -> Self:
-        mean = float(assays.mean())
-        weights = nnls(_averages(assays - mean)[lead], assays - mean)[0]
-        return cls(mean, weights / max(weights.sum(), 1))
+        usual = usual_range(assays)
+        tamed = _tamed(assays, usual)
+        mean = float(tamed.mean())
+        weights = nnls(_averages(tamed - mean)[lead], tamed - mean)[0]
+        return cls(mean, weights / max(weights.sum(), 1), usual)
 
     def track(self, assays: Floats) -> Floats:
         """The forecast after none, one, two and so on of the assays."""
-        return self.mean + _averages(assays - self.mean) @ self.weights
+        return self.mean + _averages(_tamed(assays, self.usual) - self.mean) @ self.weights
+
+
+def usual_range(values: Floats) -> tuple[float, float]:
+    """Past this, a value is grossly out of line with nine tenths of the others."""
+    middle = float(np.median(values))
+    reach = GROSS * float(np.quantile(np.abs(values - middle), 0.9)) / 1.645
+    return middle - reach, middle + reach
+
+
+def is_gross(values: Floats) -> Mask:
+    low, high = usual_range(values)
+    return (values < low) | (values > high)
+
+
+def _tamed(assays: Floats, usual: tuple[float, float]) -> Floats:
+    """A gross assay is believed only as far as the one before it bears it out."""
+    before = np.append(np.mean(usual), assays[:-1])[: len(assays)]
+    return np.clip(assays, np.minimum(before, usual[0]), np.maximum(before, usual[1]))
 
 
 def _averages(values: Floats) -> Floats:

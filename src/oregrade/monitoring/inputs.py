@@ -15,6 +15,7 @@ from oregrade.samples import Floats, Indices, Mask
 
 PATIENCE = 3  # times as long as was usual
 FEWEST_REPEATS = 5
+WILD = 30  # times the usual range
 FEWEST_DAYS = 5
 USUAL = 0.99  # the quantile of gaps that counts as usual, so that one shutdown does not
 
@@ -24,18 +25,29 @@ class Habits:
     """How a healthy stream's readings come. An export that holds values repeats them by habit."""
 
     longest_gap: float
-    most_repeats: Indices  # for each input
+    most_repeats: Indices  # for each input, as are the bounds
+    lowest: Floats
+    highest: Floats
 
     @classmethod
     def fit(cls, times: Floats, readings: Floats) -> Self:
         gaps = np.diff(np.unique(times))
         most = np.maximum(PATIENCE * (repeats(readings).max(axis=0) + 1), FEWEST_REPEATS)
-        return cls(PATIENCE * float(np.quantile(gaps, USUAL, method="lower")), most)
+        gap = PATIENCE * float(np.quantile(gaps, USUAL, method="lower"))
+        low, high = np.quantile(np.nan_to_num(readings), [0.05, 0.95], axis=0)
+        reach = np.where(high > low, WILD * (high - low), np.inf)
+        # An input that keeps well clear of zero is dead when it nears it.
+        lowest = np.where(low > high / 3, low / 10, low - reach)
+        return cls(gap, most, lowest, high + np.maximum(reach, WILD * np.abs(high)))
+
+    def is_plausible(self, readings: Floats) -> Mask:
+        """False for a dead channel or a code such as -9999, which no ore or drift would give."""
+        return ((readings >= self.lowest) & (readings <= self.highest)).all(axis=1)
 
 
 def repeats(readings: Floats) -> Indices:
     """For each cell, how many readings running have had its value before it."""
-    rows = np.arange(len(readings), dtype=np.int32)[:, None]
+    rows = np.arange(len(readings))[:, None]
     changed = np.ones(readings.shape, dtype=bool)
     changed[1:] = readings[1:] != readings[:-1]
     return rows - np.maximum.accumulate(rows * changed, axis=0)

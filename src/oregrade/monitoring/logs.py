@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from oregrade.calibration.inputs import check_numbers
+from oregrade.calibration.roles import words
 from oregrade.errors import InputError, listing, suggestion
 from oregrade.monitoring.clock import duration, zone_named
 from oregrade.monitoring.pairing import Assay
@@ -21,6 +22,7 @@ from oregrade.units import split_unit
 
 MOST_READINGS, MOST_RESULTS, MOST_STREAMS = 5_000_000, 200_000, 100
 HELD = 0.5  # a column that repeats its last value more often than this is a held tag
+STREAM_WORDS = {"stream", "streams"}
 _CENSORED = {Cell.BELOW: "it is below detection", Cell.ABOVE: "it is over range"}
 _NO_INSTANT = "its time is blank, or was skipped or repeated by a clock change"
 
@@ -71,6 +73,8 @@ class Logs:
             for name in (begun, request.reported)
         )
         self._check_one_clock()
+        if not request.by:
+            self._check_one_stream()
         self.notes = [*dict.fromkeys((*self.readings.notes, *self.results.notes))]
         self.streams = self._streams()
 
@@ -98,8 +102,20 @@ class Logs:
                 "Name the clock of those others, as in --time-zone Australia/Perth."
             )
 
+    def _check_one_stream(self) -> None:
+        """Streams taken for one would make the last assay look useless, and the sensor good."""
+        for column in self.readings.columns:
+            if column.kind == "text" and STREAM_WORDS & set(words(column.name)):
+                names = {plain(name) for name in set(column.values)} - {""}
+                if 1 < len(names) <= MOST_STREAMS and len(names) < len(self.readings) / 10:
+                    raise InputError(
+                        f"{self.readings.source}: column '{column.name}' names {len(names)} "
+                        f'streams. Give --by "{column.name}", to replay each by itself.'
+                    )
+
     def _streams(self) -> list[Log]:
-        by, names = self.request.by, {}
+        by = self.request.by
+        names: dict[str, str] = {}
         groups: list[dict[str, list[int]]] = [defaultdict(list), defaultdict(list)]
         for samples, group in zip((self.readings, self.results), groups, strict=True):
             written = (
@@ -120,17 +136,16 @@ class Logs:
                 hint = suggestion(name, names.values()) if by else "Name their column with --by."
                 raise InputError(f"--lag: there is no stream '{name}'. {hint}")
         return [
-            self._log(
-                name, *(np.array(g[key], np.intp) for g in groups), lags.get(key, lags.get("", 0))
-            )
+            self._log(name, groups[0][key], groups[1][key], lags.get(key, lags.get("", 0)))
             for key, name in names.items()
         ]
 
-    def _log(self, name: str, rows: Indices, results: Indices, lag: float) -> Log:
+    def _log(self, name: str, read: list[int], assayed: list[int], lag: float) -> Log:
+        rows, results = np.array(read, np.intp), np.array(assayed, np.intp)
         times, notes = self.read_at.instants(rows, logged=True), []
         if (undated := np.isnan(times)).any():
-            lines = listing(self.readings.lines[rows[undated]])
-            notes.append(f"A reading is left out if {_NO_INSTANT}: line {lines}.")
+            places = listing(self.readings.lines[rows[undated]])
+            notes.append(f"A reading is left out if {_NO_INSTANT}: line {places}.")
         order = np.argsort(times, kind="stable")[: np.sum(~undated)]
         rows, times = rows[order], times[order]
         if len(np.unique(times)) < len(times) / 2:
@@ -174,14 +189,14 @@ class Logs:
         self, results: Indices, starts: Floats, ends: Floats, reported: Floats
     ) -> tuple[list[Assay], dict[str, int]]:
         """A sample is known by its times. Duplicates that are reported together are averaged."""
-        together, lines, cells = defaultdict(list), {}, self.target.cells
-        for row, *times in zip(
-            *(a.tolist() for a in (results, starts, ends, reported)), strict=True
-        ):
+        together, cells = defaultdict(list), self.target.cells
+        lines: dict[str, int] = {}
+        times = np.column_stack([starts, ends, reported]).tolist()
+        for row, (start, end, told) in zip(results.tolist(), times, strict=True):
             line = int(self.results.lines[row])
-            sample = f"line {line}" if np.isnan(times).any() else f"{times[0]} to {times[1]}"
+            sample = f"line {line}" if np.isnan(start + end) else f"{start} to {end}"
             lines.setdefault(sample, line)
-            together[sample, *times].append(row)
+            together[sample, start, end, told].append(row)
         assays = []
         for (sample, start, end, told), rows in together.items():
             values = [self.target.values[row] for row in rows if cells[row] == Cell.MEASURED]

@@ -108,7 +108,7 @@ def _replay_stream(logs: Logs, log: Log, warm_up: float) -> StreamReplay:
             unpaired[pair.reason].append(log.lines[sample])
     notes = [*log.notes, *sensor.notes]
     if unusable := int((~walked.usable).sum()):
-        notes.append(f"Invalid or frozen readings, which get no grade: {unusable:,}.")
+        notes.append(f"Invalid, implausible or frozen readings, which get no grade: {unusable:,}.")
     return StreamReplay(
         log.name,
         sensor.names,

@@ -9,7 +9,8 @@ import numpy as np
 from oregrade.monitoring.alarms import Kind
 from oregrade.monitoring.charts import Limits
 from oregrade.monitoring.clock import DAY, YEAR
-from oregrade.samples import Floats, Indices, Mask
+from oregrade.monitoring.correction import is_gross
+from oregrade.samples import Floats, Indices
 
 FEWEST_ASSAYS = 20  # to calibrate and to set limits
 TRAINING = (60, 30 * DAY)  # the latest assays: at least so many, over at least so long
@@ -17,7 +18,6 @@ SHADOW = (10, 3 * DAY)
 REST = (10, 7 * DAY)  # between one challenger's training and the next
 MOST_ASSAYS = 2000
 FOLDS, BLOCKS = 5, 20
-GROSS = 6.0  # robust standard deviations
 
 
 class Model(Protocol):
@@ -78,8 +78,3 @@ def train(fit: Fit, X: Floats, y: Floats, times: Floats) -> Trained:
     return Trained(
         fit(X[kept], y[kept], blocks[kept]), held_out, limits, 0 if y.min() >= 0 else -np.inf
     )
-
-
-def is_gross(errors: Floats) -> Mask:
-    distance = np.abs(errors - np.median(errors))
-    return distance > GROSS * np.quantile(distance, 0.9) / 1.645

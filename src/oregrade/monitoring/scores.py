@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from oregrade.monitoring.retraining import is_gross
+from oregrade.monitoring.correction import is_gross
 from oregrade.monitoring.walk import POLICIES, Walk
 
 BLOCKS = 20  # stretches of time, since neighbouring errors agree

@@ -57,7 +57,7 @@ def walk(times: Floats, sensor: Sensor, assays: Sequence[Assay], lag: float, sta
     warm, readings = int(times.searchsorted(start)), sensor.readings
     habits = Habits.fit(times[:warm], readings[:warm])
     still, frozen = stuck(readings, habits)
-    usable = sensor.valid & ~frozen
+    usable = sensor.valid & ~frozen & habits.is_plausible(readings)
     spacing = float(np.median(np.diff(np.unique(times[:warm]))))
     timing = Timing(lag, spacing, max(REACH * spacing, LEAST_TOLERANCE))
     pairs = [pair(assay, times, usable, timing) for assay in assays]

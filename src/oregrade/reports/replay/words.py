@@ -26,9 +26,7 @@ _HEADLINES: dict[str, tuple[Level, str]] = {
 def verdict(stream: StreamReplay) -> Verdict:
     worth, count = stream.worth, len(stream.scored)
     if count < FEWEST_TO_JUDGE:
-        details = [
-            f"After the warm-up there are {counted(count, 'assay')}: {FEWEST_TO_JUDGE} are needed."
-        ]
+        details = [f"It takes {FEWEST_TO_JUDGE} assays after the warm-up, and this has {count}."]
     else:
         details = [
             f"The maintained calibration's error is {worth.ratio:.2f} times that of "
