@@ -181,7 +181,8 @@ def test_the_flotation_plants_columns_add_little(real_data):
     table = pl.read_csv(source).head(1500)
     inputs = ("*_flow", "ore_pulp_*", "*_level")
     replay = oregrade.replay(table, "pct_silica_concentrate", time="time", inputs=inputs)
-    silica = table["pct_silica_concentrate"]
-    assert rmse(replay)["last_assay"] == pytest.approx((silica.diff(2)[720:] ** 2).mean() ** 0.5)
+    changes = table["pct_silica_concentrate"].diff(2).filter(replay.grades["frozen"].is_not_null())
+    assert len(changes) > 770
+    assert rmse(replay)["last_assay"] == pytest.approx((changes**2).mean() ** 0.5)
     assert rmse(replay)["maintained"] < rmse(replay)["last_assay"]
     assert replay.streams[0].worth.verdict != "adds"

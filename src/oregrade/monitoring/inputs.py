@@ -42,7 +42,7 @@ class Habits:
 
     def is_plausible(self, readings: Floats) -> Mask:
         """False for a dead channel or a code such as -9999, which no ore or drift would give."""
-        return ((readings >= self.lowest) & (readings <= self.highest)).all(axis=1)
+        return np.asarray(((readings >= self.lowest) & (readings <= self.highest)).all(axis=1))
 
 
 def repeats(readings: Floats) -> Indices:
