@@ -203,3 +203,9 @@ def test_sheets(workbook):
     assert march.column("id").values.tolist() == ["7", "007", "8.5"]
     iron = march.column("Fe")
     assert (iron.values[0], iron.limits[1], iron.unreadable) == (1.234, 0.01, {2: "#DIV/0!"})
+
+
+def test_spaces_in_dates_do_not_split_a_comma_separated_table(table):
+    samples = table("time,Fe,Ca\n6 Jan 2025 07:20:00,9.84,55\n7 Jan 2025 19:20:00,7.39,63\n")
+    assert samples.column("time").kind == "time"
+    assert samples.column("Ca").values.tolist() == [55, 63]

@@ -64,7 +64,7 @@ def calibrate(
     check_networks(campaign.settings)
     if len(campaign.samples) > MOST_ROWS:
         raise InputError(f"{campaign.samples.source} is over the limit of {MOST_ROWS:,} rows.")
-    sensing = _sensing(campaign)
+    sensing = choose_sensing(campaign)
     if sensing.features.size > MOST_VALUES:
         raise InputError(
             f"{campaign.samples.source} has {sensing.features.size:,} values, over the limit of "
@@ -125,7 +125,7 @@ def calibrate(
     return calibration
 
 
-def _sensing(campaign: Campaign) -> Sensing:
+def choose_sensing(campaign: Campaign) -> Sensing:
     settings, spectra = campaign.settings, campaign.samples.spectra
     if settings.images:
         return PictureSensing(campaign)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from oregrade.calibration.calibrate import _sensing
+from oregrade.calibration.calibrate import choose_sensing
 from oregrade.calibration.campaign import Campaign
 from oregrade.calibration.lineup import check_settings, lineup
 from oregrade.calibration.recipes import RECIPES
@@ -53,7 +53,7 @@ def sensor_of(logs: Logs, log: Log, warm: int) -> Sensor:
     else:
         assays = _column_rows(logs.target, log.rows[:warm])
     sources = [readings.source, logs.results.source][: 1 + logs.apart]
-    sensing = _sensing(Campaign(early, {request.target: assays}, {}, sources, [], settings))
+    sensing = choose_sensing(Campaign(early, {request.target: assays}, {}, sources, [], settings))
     manifest = Manifest.model_construct(settings=settings, **sensing.manifest_fields([], []))
     prepared = measure(manifest, _rows(readings, log.rows))
     layout = sensing.layout(request.target)

@@ -53,6 +53,11 @@ def _is_spaced(lines: list[str], sample: list[str]) -> bool:
     rows = [line.split() for line in lines if len(line.split()) == width]
     numeric = [any(re.fullmatch(r"-?\d+([.,]\d+)?", word) for word in row[1:]) for row in rows]
     commas = any(re.search(r"\D,|,\D", line) for line in sample[1:])
+    # Dates such as 6 Jan 2025 make words of a line, under a header that commas plainly divide.
+    commas |= any(
+        re.search(r"\D,\D", line) and line.count(",") == sample[-1].count(",") and "," in sample[-1]
+        for line in lines
+    )
     return any(numeric) and not commas and (width > 2 or not numeric[0])
 
 
