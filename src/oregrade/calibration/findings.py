@@ -66,7 +66,7 @@ def suspect_assays(held_out: pl.DataFrame) -> pl.DataFrame:
     if assay.min() >= 0 and assay.any():
         # A slipped weight or dilution is wrong by a factor, which at low grade is a small error.
         offset = 0.05 * assay.mean()
-        factors = np.log((predicted + offset) / (assay + offset))
+        factors = np.log((np.maximum(predicted, 0) + offset) / (assay + offset))
         glaring = (np.abs(factors) > np.log(SUSPECT_FACTOR)) & (np.abs(_robust_score(errors)) > 1.5)
         by_factor = _robust_score(factors) * glaring
         score = np.where(np.abs(by_factor) > np.abs(score), by_factor, score)

@@ -121,7 +121,10 @@ def transfer(
     with threadpool_limits(1):
         outputs = np.array([_left_out(calibration, m, pairs, wanted) for m in candidates])
     errors = outputs[:, 0] - wanted
-    usual_errors = np.array([manifest.rmse(target) for target in manifest.targets])
+    # An exact calibration has no error to measure the transfer's by.
+    usual_errors = np.array(
+        [max(manifest.rmse(t), 1e-9 * (t.highest - t.lowest)) for t in manifest.targets]
+    )
     losses = np.nan_to_num((errors / usual_errors) ** 2, nan=np.inf).sum(axis=2)
     best = int(losses.sum(axis=1).argmin())
 
@@ -129,7 +132,7 @@ def transfer(
     rows = np.arange(len(wanted))
     favoured = [losses[:, pairs.groups != group].sum(axis=1).argmin() for group in pairs.groups]
     grade, low, high, distance = outputs[favoured, :, rows].transpose(1, 0, 2)
-    half = np.maximum(np.maximum(high - grade, grade - low), 1e-300)
+    half = np.maximum(np.maximum(high - grade, grade - low), 1e-3 * usual_errors)
     reach = stdtrit(samples - 1, (1 + COVERAGE) / 2) * _rms((grade - wanted) / half)
     # Readings that were ordinary on the first instrument are to be ordinary on this one.
     ordinary = np.where(first_distance < 1, distance, 0)
