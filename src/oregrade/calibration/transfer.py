@@ -29,6 +29,7 @@ from oregrade.samples import Floats, Indices, Samples, plain
 FEWEST_SAMPLES = 3
 MOST_SAMPLES = 500
 MOST_USUAL = 300
+LARGEST_GRADE = 1e100  # its square is still a number
 DOMAIN_MARGIN = 1.25
 
 
@@ -113,6 +114,11 @@ def transfer(
     )
     wanted, _, _, first_distance = calibration.run(pairs.first)
     uncorrected, _, _, second_distance = calibration.run(pairs.second)
+    if not np.all(np.abs([wanted, uncorrected]) < LARGEST_GRADE):
+        raise InputError(
+            f"Some readings in {files[0].source} or {files[1].source} are too far from the "
+            "calibration's to give a grade. Check their units."
+        )
     if manifest.transfer is None and np.median(first_distance) >= 1 > np.median(second_distance):
         raise InputError(
             f"The readings in {files[0].source} are unlike the calibration's, and those in "
