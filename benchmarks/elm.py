@@ -19,12 +19,12 @@ import polars as pl
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import DATA
 from oregrade.calibration.recipes import RECIPES, Layout
 from oregrade.models import IPSOELMRegressor, PrincipalScores, PSOELMRegressor
 from oregrade.models.fitting import fit_clone
 from oregrade.simulate.haematite import simulate_haematite
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 ENVIRONMENT = Path(__file__).parents[1] / ".intelelm_cache"
 PEER = "intelelm==1.3.0"
 MODELS = ("elm", "pso-elm", "ipso-elm")

@@ -5,7 +5,6 @@
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,9 +14,9 @@ from sklearn.metrics import make_scorer
 from sklearn.model_selection import TunedThresholdClassifierCV
 
 import oregrade
+from benchmarks.common import dataset
 from oregrade.simulate.rocks import OREBODIES, simulate_rocks
 
-DATA = Path(__file__).parents[2] / "shared" / "data" / "sorting" / "yamarna-core" / "data.csv"
 SITES_BY_ROCKS = {100: 6, 400: 3, 2000: 2}
 FRESH_ROCKS = 10_000
 # Value, process cost, reject cost, and the cut-off that labels the forest's ore.
@@ -100,7 +99,7 @@ def simulated():
 
 
 def yamarna():
-    rocks = pl.read_csv(DATA, infer_schema_length=None)
+    rocks = dataset("sorting/yamarna-core")
     inputs = [name for name in rocks.columns if name.startswith("pXRF_")]
     print(f"| Seed | {HEADINGS} |\n" + "|---" * 6 + "|")
     values = []

@@ -1,9 +1,6 @@
-import sys
-
 import pytest
 
 import oregrade
-from oregrade.cli import main
 from oregrade.simulate.rocks import simulate_rocks
 from oregrade.sorting import fitting
 
@@ -41,14 +38,6 @@ def rule(small_forests, sort_copper):
 
 
 @pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Run oregrade in a scratch folder, for its exit status, standard output and error."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["oregrade", *line.split()])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return exit.value.code, *capsys.readouterr()
-
-    return run
+def command(run):
+    """`run`, for a line as it is typed."""
+    return lambda line: run(*line.split())

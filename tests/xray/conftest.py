@@ -1,10 +1,7 @@
-import sys
-
 import numpy as np
 import pytest
 from PIL import Image
 
-from oregrade.cli import main
 from oregrade.simulate.belt import write_belt_campaign
 
 
@@ -43,13 +40,6 @@ def save(tmp_path):
 
 
 @pytest.fixture
-def command(monkeypatch, capsys):
-    """Run `oregrade xrt` for its exit status, output and messages."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["oregrade", "xrt", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+def command(run):
+    """`run`, for `oregrade xrt`."""
+    return lambda *arguments: run("xrt", *arguments)

@@ -1,11 +1,8 @@
 """From a campaign to a calibration."""
 
 import hashlib
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -100,8 +97,6 @@ def calibrate(
     features = sensing.features[fitted]
     notes = [*campaign.notes, *sensing.notes, *_unusable_notes(readings), *map(total_note, totals)]
     manifest = Manifest(
-        written_by=f"oregrade {version('oregrade')}",
-        created=datetime.now(UTC).replace(microsecond=0),
         sources=campaign.sources,
         data_hash=_data_hash(features, plans),
         id_column=campaign.id_column(sensing.names),
@@ -114,8 +109,8 @@ def calibrate(
     )
     parts = {
         archive.GRAPH: graph,
-        archive.READINGS: _parquet(pl.DataFrame(features, sensing.names, orient="row")),
-        archive.HELD_OUT: _parquet(held_out.with_columns(row=places)),
+        archive.READINGS: archive.as_parquet(pl.DataFrame(features, sensing.names, orient="row")),
+        archive.HELD_OUT: archive.as_parquet(held_out.with_columns(row=places)),
     }
     calibration = Calibration(manifest, parts)
     # Halfway between readings as well, where a kernel has not been told the answer.
@@ -245,9 +240,3 @@ def _data_hash(features: Floats, plans: list[Plan]) -> str:
     for plan in plans:
         digest.update(np.ascontiguousarray(plan.task.y, "<f8").data)
     return digest.hexdigest()
-
-
-def _parquet(table: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    table.write_parquet(buffer)
-    return buffer.getvalue()

@@ -9,6 +9,7 @@ import polars as pl
 from oregrade.calibration.groups import copies, merge, unlabelled_replicates
 from oregrade.calibration.sensing import Sensing
 from oregrade.errors import InputError, listing
+from oregrade.models.folds import assay_sets
 from oregrade.runtime.manifest import AssayCounts
 from oregrade.samples import Cell, Column, Floats, Indices, Mask
 
@@ -66,7 +67,7 @@ class Task:
         X = features[rows, :: features.shape[1] // COMPARED_COLUMNS + 1]
         groups = merge([labelled, copies(X, y)])
         # Replicates that are known already say nothing of whether others are hidden.
-        _, firsts, assay = np.unique(groups + 1j * y, return_index=True, return_inverse=True)
+        firsts, assay, _ = assay_sets(groups, y)
         groups = merge([groups, unlabelled_replicates(X[firsts], y[firsts])[assay]])
         _require_samples(where, groups[measured])
         counts = count_assays(assays, excluded)

@@ -1,7 +1,6 @@
 """A calibration for a second instrument, from a few samples read on both."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +20,7 @@ from oregrade.readers import ReadOptions
 from oregrade.readers.assays import read_pair
 from oregrade.runtime import archive
 from oregrade.runtime.calibration import Calibration
-from oregrade.runtime.manifest import COVERAGE, Manifest, Transfer, TransferError
+from oregrade.runtime.manifest import COVERAGE, Manifest, Transfer, TransferError, now
 from oregrade.runtime.naming import row_names
 from oregrade.runtime.sensing import measure
 from oregrade.samples import Floats, Indices, Samples, plain
@@ -166,10 +165,9 @@ def transfer(
         },
         notes=pairs.notes + _doubts(pairs, first_distance, np.sqrt(losses)),
     )
-    now = datetime.now(UTC).replace(microsecond=0)
     graph = _extended_graph(calibration, slope, bias, np.hypot(1, reach), stretch)
     return Calibration(
-        manifest.model_copy(update={"transfer": record, "created": now}),
+        manifest.model_copy(update={"transfer": record, "created": now()}),
         {**calibration.parts, archive.GRAPH: graph},
     )
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from oregrade.models.fitting import fit_clone, summary_of
-from oregrade.models.folds import group_codes
+from oregrade.models.folds import assay_sets, group_codes
 from oregrade.models.graph import Tensor, to_graph
 from oregrade.samples import Floats
 from oregrade.sensors import filters
@@ -62,9 +62,7 @@ class Filtered(RegressorMixin, BaseEstimator):
 
 def _replicate_means(X: Floats, y: Floats, codes: np.ndarray) -> tuple[Floats, Floats, np.ndarray]:
     """One row for the rows of a group that share an assay."""
-    _, firsts, assay, counts = np.unique(
-        codes + 1j * y, return_index=True, return_inverse=True, return_counts=True
-    )
+    firsts, assay, counts = assay_sets(codes, y)
     if len(firsts) == len(y):
         return X, y, codes
     sums = np.add.reduceat(X[np.argsort(assay, kind="stable")], np.cumsum(counts) - counts)

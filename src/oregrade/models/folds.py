@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oregrade.samples import Indices
+from oregrade.samples import Floats, Indices
 
 
 def group_codes(groups: ArrayLike | None, rows: int) -> Indices:
@@ -11,6 +11,13 @@ def group_codes(groups: ArrayLike | None, rows: int) -> Indices:
     if groups is None:
         return np.arange(rows)
     return np.unique(np.asarray(groups), return_inverse=True)[1]
+
+
+def assay_sets(groups: Indices, y: Floats) -> tuple[Indices, Indices, Indices]:
+    """Rows of a group that share an assay: each set's first row, each row's set, and set sizes."""
+    return np.unique(groups + 1j * y, return_index=True, return_inverse=True, return_counts=True)[
+        1:
+    ]
 
 
 def group_folds(

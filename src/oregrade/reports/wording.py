@@ -48,10 +48,11 @@ def verdict(account: Account, part: TargetAccount) -> Verdict:
     details = []
     if overall.half_widths:
         narrow, wide = overall.half_widths
+        assays = "these assays" if account.is_check else "the assays that it had not seen"
         span = f"mostly ±{figure(narrow)} to" if wide > 1.5 * narrow else "about"
         details.append(
             f"The 90% interval is {span} ±{amount(wide, target)}, and held "
-            f"{percent(overall.coverage)} of the assays that it had not seen."
+            f"{percent(overall.coverage)} of {assays}."
         )
     if account.is_check:
         level, headline = _against_promise(account, target)

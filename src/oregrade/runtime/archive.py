@@ -1,5 +1,6 @@
 """The `.ogc` file: a zip of a manifest, a graph and, if kept, the training data."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
+import polars as pl
 from pydantic import ValidationError
 
 from oregrade.errors import InputError
@@ -30,6 +32,12 @@ def damaged(path: Path, cause: object) -> InputError:
         f"{path} is damaged or is not a calibration or rule file: {cause}. "
         "Copy it again from its source, or make it again."
     )
+
+
+def as_parquet(table: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    table.write_parquet(buffer)
+    return buffer.getvalue()
 
 
 def write_archive(

@@ -19,7 +19,7 @@ from oregrade.runtime.equation import equation_text
 from oregrade.runtime.manifest import Manifest
 from oregrade.runtime.predictor import STATUSES, Predictor
 from oregrade.runtime.reasons import extrapolation_reasons
-from oregrade.runtime.sensing import graph_features, measure, with_tiles
+from oregrade.runtime.sensing import graph_features, measure, usable_blocks
 from oregrade.runtime.session import OUTPUTS
 from oregrade.samples import Floats, Samples
 
@@ -90,13 +90,9 @@ class Calibration(Predictor):
         """The input of the exported graph, with NaN for each unusable reading."""
         samples = read(readings, self.read_options(ReadOptions(**read_options)))
         prepared = measure(self.manifest, samples)
-        usable = prepared.faults == ""
         features = np.full((len(samples), self.manifest.width), np.nan)
-        if self.manifest.tile_side:
-            for row in np.flatnonzero(usable).tolist():
-                features[row] = with_tiles(self.manifest, samples, row, prepared.features[row])[0]
-        else:
-            features[usable] = graph_features(self.manifest, prepared.features[usable])
+        for rows, values in usable_blocks(self.manifest, samples, prepared):
+            features[rows] = graph_features(self.manifest, values)
         return features
 
     def grade(self, samples: Samples) -> Grades:
@@ -104,11 +100,8 @@ class Calibration(Predictor):
         features, reason = prepared.features, prepared.faults
         usable = reason == ""
         outputs = np.full((len(OUTPUTS), len(samples), len(self.targets)), np.nan)
-        if self.manifest.tile_side:
-            for row in np.flatnonzero(usable).tolist():  # one picture's tiles in memory at a time
-                outputs[:, [row]] = self.run(with_tiles(self.manifest, samples, row, features[row]))
-        else:
-            outputs[:, usable] = self.run(features if usable.all() else features[usable])
+        for rows, values in usable_blocks(self.manifest, samples, prepared):
+            outputs[:, rows] = self.run(values)
         overflowed = usable & ~np.isfinite(outputs).all(axis=(0, 2))
         outputs[:, overflowed] = np.nan
         reason[overflowed] = "the inputs are too far from the calibration's to give a number"

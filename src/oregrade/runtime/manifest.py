@@ -1,6 +1,6 @@
 """What a calibration file says about itself. A released field keeps its name and meaning."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -158,14 +158,29 @@ class Transfer(Record):
     notes: list[str]
 
 
-class Manifest(Record):
-    format: int = FORMAT
-    kind: Literal["calibration"] = "calibration"
-    written_by: str
-    created: datetime
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def _this_release() -> str:
+    from importlib.metadata import version
+
+    return f"oregrade {version('oregrade')}"
+
+
+class Provenance(Record):
+    """Where any `.ogc` file came from."""
+
+    written_by: str = Field(default_factory=_this_release)
+    created: datetime = Field(default_factory=now)
     sources: list[str]
     data_hash: str
     id_column: str | None
+
+
+class Manifest(Provenance):
+    format: int = FORMAT
+    kind: Literal["calibration"] = "calibration"
     inputs: list[Input] = []  # named columns; none for a spectrum's channels
     net_lines: NetLines | None = None  # how raw XRF spectra give those columns
     spectrum: Spectrum | None = None

@@ -1,12 +1,11 @@
 """What a sorting rule's file says about itself. A released field keeps its name and meaning."""
 
-from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
 from oregrade.runtime.economics import Economics
-from oregrade.runtime.manifest import Record
+from oregrade.runtime.manifest import Provenance, Record
 from oregrade.sensors.lines import Input
 
 RULE_FORMAT = 1
@@ -179,16 +178,11 @@ class Studies(Record):
     classifiers: list[Classifier]  # the best by cross-validation first
 
 
-class RuleManifest(Record):
+class RuleManifest(Provenance):
     format: int = RULE_FORMAT
     kind: Literal["rule"] = "rule"
-    written_by: str
-    created: datetime
-    sources: list[str]
-    data_hash: str
     rocks: int
     groups: int
-    id_column: str | None
     inputs: list[Input] = Field(min_length=1)
     categories: list[Category]
     silence_is_usual: bool  # a rock with no signal at all is barren, and not a fault

@@ -1,11 +1,12 @@
 """From samples to a graph's features, as a manifest prescribes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from oregrade.runtime.manifest import Manifest
-from oregrade.samples import Floats, Samples
+from oregrade.samples import Floats, Indices, Samples
 from oregrade.sensors.lines import Prepared, prepare
 from oregrade.sensors.spectra import explain_missing_lines, with_net_lines
 
@@ -31,11 +32,18 @@ def measure(manifest: Manifest, samples: Samples) -> Prepared:
     return prepared
 
 
-def with_tiles(manifest: Manifest, samples: Samples, row: int, colour: Floats) -> Floats:
-    """One usable picture's features for a network: its colour, then every pixel of its tiles."""
-    assert manifest.pictures and manifest.tile_side and samples.pictures is not None
-    tiles = manifest.pictures.preparation.tiles(samples.pictures[row], manifest.tile_side)
-    return np.append(colour, tiles.astype(float))[None]
+def usable_blocks(
+    manifest: Manifest, samples: Samples, prepared: Prepared
+) -> Iterator[tuple[Indices, Floats]]:
+    """The usable rows and their values. A network's tiles are large, so they come one at a time."""
+    rows = np.flatnonzero(prepared.faults == "")
+    if not (manifest.pictures and manifest.tile_side):
+        yield rows, prepared.features if len(rows) == len(samples) else prepared.features[rows]
+        return
+    assert samples.pictures is not None
+    for row in rows.tolist():
+        tiles = manifest.pictures.preparation.tiles(samples.pictures[row], manifest.tile_side)
+        yield np.array([row]), np.append(prepared.features[row], tiles.astype(float))[None]
 
 
 def graph_features(manifest: Manifest, measured: Floats) -> Floats:

@@ -1,9 +1,6 @@
 """From a test campaign to a rule, and from a rule to the same one on other terms."""
 
 import hashlib
-import io
-from datetime import UTC, datetime
-from importlib.metadata import version
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -35,8 +32,6 @@ def make_rule(
         sorter = Sorter.of(rocks, models, next(iter(trial.models)), trial.folds, seed)
         measured = np.c_[responses.features, assays.values, assays.mass].astype("<f8")
         manifest = RuleManifest(
-            written_by=f"oregrade {version('oregrade')}",
-            created=datetime.now(UTC).replace(microsecond=0),
             sources=rocks.sources,
             data_hash=hashlib.sha256(measured.tobytes()).hexdigest(),
             rocks=len(assays.mass),
@@ -55,10 +50,10 @@ def make_rule(
             studies=run_studies(rocks, feed, seed) if studies else None,
             notes=rocks.notes,
         )
-    table = io.BytesIO()
-    trial.to_table().write_parquet(table)
     graph = with_terms(sorter.to_graph(), feed.aim, manifest.threshold)
-    rule = Rule(manifest, {archive.GRAPH: graph, archive.HELD_OUT: table.getvalue()})
+    rule = Rule(
+        manifest, {archive.GRAPH: graph, archive.HELD_OUT: archive.as_parquet(trial.to_table())}
+    )
     sorter.check(rule, feed.aim, responses.features[responses.usable])
     return rule
 

@@ -12,7 +12,7 @@ from oregrade.models.blend.graph import kernels_graph
 from oregrade.models.blend.member import FittedMember, Member, Prior
 from oregrade.models.blend.weighting import blend_weights, comparable_errors
 from oregrade.models.fitting import fit_clone
-from oregrade.models.folds import group_codes, group_folds
+from oregrade.models.folds import assay_sets, group_codes, group_folds
 from oregrade.models.graph import Tensor, to_graph
 from oregrade.samples import Floats, Indices
 
@@ -52,9 +52,7 @@ class Blend(RegressorMixin, BaseEstimator):
         return self
 
     def _fit(self, X: Floats, y: Floats, groups: Indices) -> None:
-        _, firsts, assay, counts = np.unique(
-            groups + 1j * y, return_index=True, return_inverse=True, return_counts=True
-        )
+        firsts, assay, counts = assay_sets(groups, y)
         repeats = counts[assay].astype(float)
         # Replicates share their assay's error, which would make the noise look like none.
         drawn = np.random.default_rng(self.random_state).permutation(firsts)
